@@ -1,0 +1,169 @@
+"""Topic mixtures of new documents under fixed topics, and document completion."""
+
+import math
+from collections.abc import Callable
+from itertools import pairwise
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from ._corpus import cut_evenly, offsets_of, row_totals
+from ._kernels import rows, sampler
+from ._kernels.tables import aligned_zeros, padded_width
+from ._threads import Team
+
+Result = TypeVar("Result")
+
+# Work is done in slices of about this many tokens or table cells, to bound scratch memory.
+SLICE = 2**19
+# Documents shorter than this get more sweeps: they are noisier, and cheap.
+_LONG_DOCUMENT = 400
+_MOST_EXTRA_EFFORT = 6
+_SPLIT_SEED = 0
+
+
+def row_slices(n_rows: int, n_columns: int) -> list[slice]:
+    """Slices of a table's rows, each quick enough to work on between two interrupts."""
+    step = max(1, SLICE // n_columns)
+    return [slice(start, start + step) for start in range(0, n_rows, step)]
+
+
+def to_proportions(counts: NDArray[np.float64], alpha: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Turn documents' topic counts into theta, in place."""
+    for part in row_slices(*counts.shape):
+        counts[part] += alpha
+        counts[part] /= counts[part].sum(axis=1, keepdims=True)
+    return counts
+
+
+def _row_seeds(X: csr_array, seed: int) -> NDArray[np.uint64]:
+    return rows.row_seeds(X.indptr.astype(np.int64), X.indices, X.data, seed)
+
+
+class FoldIn:
+    """Inference for documents over the given `columns`, with topics and alpha fixed.
+
+    Every result for a row depends on that row, the model and the seed alone.
+    """
+
+    def __init__(
+        self,
+        components: NDArray[np.float64],
+        alpha: NDArray[np.float64],
+        columns: NDArray[np.integer],
+        n_iter: int,
+        seed: int,
+    ) -> None:
+        self._components, self._n_iter, self._seed = components, n_iter, seed
+        self._alpha = np.ascontiguousarray(alpha, np.float64)
+        n_topics, n_columns = components.shape
+        is_used = np.zeros(n_columns, bool)
+        is_used[columns] = True
+        used = np.flatnonzero(is_used)
+        self._word_of_column = np.empty(n_columns, np.int32)
+        self._word_of_column[used] = np.arange(len(used))
+        width = padded_width(n_topics)
+        self._phi = aligned_zeros(len(used) * width, np.float32).reshape(-1, width)
+        for part in row_slices(len(used), n_topics):
+            # A word's scale cancels in its draws. Removing it keeps float32 in range.
+            phi = components.T[used[part]]
+            self._phi[part, :n_topics] = phi / phi.max(axis=1, keepdims=True)
+
+    def _sample(
+        self, X: csr_array, chosen: NDArray[np.bool_], seeds: NDArray[np.uint64], counts: NDArray
+    ) -> NDArray[np.uint16]:
+        """Add the `chosen` rows' mean topic counts to `counts`; return their final topics."""
+        lengths = row_totals(X) * chosen
+        repeats = X.data if chosen.all() else X.data * np.repeat(chosen, np.diff(X.indptr))
+        words = np.append(np.repeat(self._word_of_column[X.indices], repeats), np.int32(0))
+        topics = np.empty(len(words) - 1, np.uint16)
+        if not len(topics):
+            return topics
+        effort = np.clip(np.sqrt(_LONG_DOCUMENT / np.maximum(lengths, 1)), 1, _MOST_EXTRA_EFFORT)
+        n_sweeps = (self._n_iter * effort).astype(np.int64) + 1
+        n_burn_in = np.maximum(n_sweeps // 4, 1)
+        # Longest first, so that the kernel's places fall idle together.
+        order = np.argsort(-lengths, kind="stable")[: np.count_nonzero(lengths)]
+        sampler.fold_in(
+            order, offsets_of(lengths), words, topics, seeds, n_burn_in, n_sweeps,
+            self._phi, self._alpha, counts,
+        )  # fmt: skip
+        counts /= (n_sweeps - n_burn_in)[:, np.newaxis]
+        return topics
+
+    def _solve(self, columns: NDArray[np.int32], repeats: NDArray[np.int32]) -> NDArray:
+        """The topic counts that reproduce themselves, at a cost per cell and not per token."""
+        phi = self._phi[self._word_of_column[columns]]
+        return sampler.fixed_point(phi, repeats, self._alpha, 5 * self._n_iter)
+
+    def theta(self, X: csr_array, out: NDArray[np.float64] | None = None) -> NDArray[np.float64]:
+        """Each row's posterior mean of theta. `out` must hold zeros."""
+        counts = np.zeros((X.shape[0], len(self._alpha))) if out is None else out
+        # A posterior this narrow differs from its fixed point by less than sampling noise.
+        is_huge = row_totals(X) > max(20_000, 200 * len(self._alpha))
+        self._sample(X, ~is_huge, _row_seeds(X, self._seed), counts)
+        for row in np.flatnonzero(is_huge):
+            cells = slice(X.indptr[row], X.indptr[row + 1])
+            counts[row] = self._solve(X.indices[cells], X.data[cells])
+        return to_proportions(counts, self._alpha)
+
+    def assignments(self, X: csr_array, draw: int = 0) -> NDArray[np.uint16]:
+        """A posterior draw of every token's topic. Each `draw` number is independent."""
+        seeds = _row_seeds(X, rows.mix_seed(self._seed, draw))
+        counts = np.zeros((X.shape[0], len(self._alpha)))
+        return self._sample(X, np.ones(X.shape[0], bool), seeds, counts)
+
+    def completion(self, X: csr_array) -> tuple[NDArray[np.float64], int]:
+        """Infer theta from half of each row's tokens and score the other half.
+
+        Returns each row's log-likelihood, and the number of tokens scored. The halves
+        follow from the row alone, so that all models are scored on the same tokens.
+        """
+        indptr = X.indptr.astype(np.int64)
+        seen = rows.random_halves(indptr, X.data, _row_seeds(X, _SPLIT_SEED))
+        observed, held_out = (
+            csr_array((data, X.indices, X.indptr), X.shape, copy=True)
+            for data in (seen, X.data - seen)
+        )
+        observed.eliminate_zeros()
+        held_out.eliminate_zeros()
+        scores = rows.log_likelihoods(
+            held_out.indptr.astype(np.int64), held_out.indices, held_out.data,
+            self.theta(observed), self._components,
+        )  # fmt: skip
+        return scores, int(held_out.data.sum(dtype=np.int64))
+
+
+def map_rows(
+    function: Callable[[csr_array, slice], Result], X: csr_array, n_topics: int, team: Team
+) -> list[Result]:
+    """`function(X[part], part)` over slices of rows that are each a bounded amount of work."""
+    starts = offsets_of(row_totals(X) + n_topics // 4)
+    n_parts = math.ceil(starts[-1] / SLICE)
+    if team.n_threads > 1 and starts[-1] > 2_000:
+        n_parts = max(n_parts, 2 * team.n_threads)
+    if n_parts <= 1:
+        return [function(X, slice(None))]
+    bounds = np.unique(cut_evenly(starts, n_parts))
+    return team.map(lambda part: function(X[part], part), [slice(*ends) for ends in pairwise(bounds)])
+
+
+def infer_theta(fold_in: FoldIn, X: csr_array, n_topics: int, team: Team) -> NDArray[np.float64]:
+    theta = np.zeros((X.shape[0], n_topics))
+    map_rows(lambda part, where: fold_in.theta(part, theta[where]), X, n_topics, team)
+    return theta
+
+
+def infer_assignments(fold_in: FoldIn, X: csr_array, n_topics: int, team: Team) -> NDArray:
+    return np.concatenate(map_rows(lambda part, _: fold_in.assignments(part), X, n_topics, team))
+
+
+def completion_score(fold_in: FoldIn, X: csr_array, n_topics: int, team: Team) -> float:
+    """The mean log-likelihood of held-out tokens."""
+    scores, n_tokens = zip(
+        *map_rows(lambda part, _: fold_in.completion(part), X, n_topics, team), strict=True
+    )
+    # An exact sum does not depend on the order of the rows.
+    return math.fsum(np.concatenate(scores)) / sum(n_tokens)

@@ -1,0 +1,415 @@
+# The dense kernel: exact draws from
+#
+#     p(k) ~ (n_dk + alpha_k) (n_wk + beta_w) / (n_k + sum(beta))
+#
+# for a batch of tokens at once. With the whole batch taken out of the counts, n_k is at
+# its lowest. If a token's document or word stands in the batch s more times, n_dk + s or
+# n_wk + s is at least the true count. Weights from those numbers bound the true ones
+# from above, whatever the other tokens draw. So each token draws from its bound and keeps
+# the result with probability true / bound, and otherwise draws again directly.
+
+ctypedef fused doc_count_t:
+    uint16_t
+    int32_t
+
+ctypedef fused word_count_t:
+    uint16_t
+    int32_t
+
+cdef enum:
+    GROUP = 4  # tokens whose weights are computed in one loop
+    RUN_TRIES = 4
+
+
+ctypedef struct Dense:
+    Table doc_topic
+    Table word_topic
+    Py_ssize_t n_topics, width
+    const float* beta
+    double beta_sum
+    const uint16_t* batches
+    const int64_t* batch_starts
+    int64_t elapsed
+    uint64_t random
+    # Per topic, padded to `width`.
+    float* alpha
+    float* real      # 1 for a topic, 0 for padding
+    int32_t* totals  # n_k + sum(beta) = totals + excess: int32 converts fastest
+    float* excess
+    float* floor     # n_k + sum(beta) without the batch
+    float* inverse
+    float* bound     # runs: the bounding weights,
+    int32_t* limit   # which hold until n_dk passes this,
+    float* running   # and their running sum
+    float* direct
+    float* sums
+
+
+ctypedef struct Batch:
+    void* doc_row[BATCH]
+    void* word_row[BATCH]
+    float beta[BATCH]
+    float doc_slack[BATCH]  # the s above
+    float word_slack[BATCH]
+    float accept[BATCH]
+    # The counts behind the bound, at the topic drawn.
+    int32_t doc_count[BATCH]
+    int32_t word_count[BATCH]
+    float floor[BATCH]
+    Draws draws
+    Streams streams
+
+
+cdef inline float weight(
+    Dense* s, Py_ssize_t k, float doc_count, float word_count, float beta, float total
+) noexcept nogil:
+    return (doc_count + s.alpha[k]) * (word_count + beta) / total
+
+
+cdef inline float true_weight(
+    Dense* s, Py_ssize_t k, const doc_count_t* doc, const word_count_t* word, float beta,
+    int32_t extra,
+) noexcept nogil:
+    """The weight of topic k if it had `extra` more tokens of this cell."""
+    return weight(
+        s, k, doc[k] + extra, word[k] + extra, beta, <float>(s.totals[k] + extra) + s.excess[k])
+
+
+cdef inline void count(
+    Dense* s, doc_count_t* doc, word_count_t* word, Py_ssize_t k, int change
+) noexcept nogil:
+    doc[k] += change
+    word[k] += change
+    s.totals[k] += change
+
+
+cdef inline Py_ssize_t search_running(
+    Dense* s, const float* running, float uniform
+) noexcept nogil:
+    cdef float target = uniform * running[s.n_topics - 1]
+    return search_column(running, 1, s.n_topics, &target)
+
+
+cdef Py_ssize_t draw_directly(
+    Dense* s, const doc_count_t* doc, const word_count_t* word, float beta
+) noexcept nogil:
+    """Draw for a token that is out of the counts."""
+    cdef Py_ssize_t k
+    cdef float* direct = s.direct
+    cdef float total = 0
+    for k in range(0, s.width, 8):
+        store(direct + k, divide(
+            mul(add(load_counts(doc + k), load(s.alpha + k)),
+                add(load_counts(word + k), splat(beta))),
+            add(load_int32(s.totals + k), load(s.excess + k))))
+    for k in range(s.n_topics):
+        total += direct[k]
+        direct[k] = total
+    return search_running(s, direct, next_float(&s.random))
+
+
+cdef inline void prefetch_row(const void* row, Py_ssize_t n_bytes) noexcept nogil:
+    cdef Py_ssize_t offset
+    prefetch(row)
+    if n_bytes > 64:
+        prefetch(<const char*>row + 64)
+        if n_bytes > 128:
+            prefetch(<const char*>row + 128)
+            if n_bytes > 192:
+                for offset in range(192, n_bytes, 64):
+                    prefetch(<const char*>row + offset)
+    prefetch(<const char*>row + n_bytes - 1)
+
+
+cdef inline void prefetch_group(
+    const count_t* table, const int32_t* rows, Py_ssize_t width
+) noexcept nogil:
+    cdef Py_ssize_t t, offset, n_bytes = width * sizeof(count_t)
+    cdef const char* row[GROUP]
+    for t in range(GROUP):
+        row[t] = <const char*>table + rows[t] * n_bytes
+        prefetch(row[t])
+    offset = n_bytes - 1
+    while offset > 15:
+        for t in range(GROUP):
+            prefetch(row[t] + offset)
+        offset -= 64
+
+
+cdef inline void weigh_group(
+    Dense* s, Batch* batch, Py_ssize_t first, bint docs_repeat,
+    const doc_count_t* doc_table, const word_count_t* word_table,
+) noexcept nogil:
+    """Store the running sums of GROUP tokens' bounds."""
+    cdef const float* alpha = s.alpha
+    cdef const float* inverse = s.inverse
+    cdef float* sums = s.sums + first * LANES
+    cdef Py_ssize_t k = 0, t, width = s.width
+    cdef const doc_count_t* doc[GROUP]
+    cdef const word_count_t* word[GROUP]
+    cdef lanes running[GROUP]
+    cdef lanes beta[GROUP]
+    cdef lanes prior, scale, doc_part
+    for t in range(GROUP):
+        doc[t] = <doc_count_t*>batch.doc_row[first + t]
+        word[t] = <word_count_t*>batch.word_row[first + t]
+        beta[t] = splat(batch.beta[first + t])
+        running[t] = splat(0)
+    while True:
+        prior, scale = load(alpha + k), load(inverse + k)
+        for t in range(GROUP):
+            doc_part = add(load_counts(doc[t] + k), prior)
+            if docs_repeat:
+                doc_part = add(doc_part, splat(batch.doc_slack[first + t]))
+            running[t] = add(
+                running[t], mul(mul(doc_part, scale), add(load_counts(word[t] + k), beta[t])))
+            store(sums + t * LANES, running[t])
+        sums += STEP
+        k += LANES
+        if k == width:
+            break
+
+
+cdef inline void find_slack(const int32_t* ids, Py_ssize_t size, float* slack) noexcept nogil:
+    cdef Py_ssize_t t
+    for t in range(0, BATCH, 8):
+        store(slack + t, add(occurrences(ids + t, ids, size), splat(-1)))
+
+
+cdef inline uint32_t doubtful(Batch* batch, int flags) noexcept nogil:
+    """Bit t is set unless token t's draw is accepted whatever the others drew.
+
+    Each factor falls short of its bound by at most slack / bound, so the sum of those
+    shares is at least the chance of rejection.
+    """
+    cdef uint32_t bits = 0
+    cdef Py_ssize_t t
+    cdef lanes risk
+    for t in range(0, BATCH, 8):
+        risk = divide(splat(BATCH), load(batch.floor + t))
+        if flags & WORDS_REPEAT:
+            risk = add(risk, divide(
+                load(batch.word_slack + t), add(load_int32(batch.word_count + t), splat(1))))
+        if flags & DOCS_REPEAT:
+            risk = add(risk, divide(
+                load(batch.doc_slack + t), add(load_int32(batch.doc_count + t), splat(1))))
+        bits |= greater_bits(risk, load(batch.accept + t)) << t
+    return bits
+
+
+cdef void settle_one_by_one(
+    Dense* s, Batch* batch, const int32_t* words, uint16_t* topics, Py_ssize_t first,
+    Py_ssize_t size, int flags, uint32_t doubts,
+    const doc_count_t* doc_table, const word_count_t* word_table,
+) noexcept nogil:
+    """Finish a batch from token `first` on, testing doubtful draws on the true counts."""
+    cdef Py_ssize_t t, k
+    cdef doc_count_t* doc
+    cdef word_count_t* word
+    cdef float bound, beta
+    for t in range(first, size):
+        count(s, <doc_count_t*>batch.doc_row[t], <word_count_t*>batch.word_row[t], topics[t], 1)
+    for t in range(first, size):
+        doc, word = <doc_count_t*>batch.doc_row[t], <word_count_t*>batch.word_row[t]
+        count(s, doc, word, topics[t], -1)
+        k = batch.draws.topic[t]
+        if doubts >> t & 1:
+            beta = s.beta[words[t]]
+            bound = weight(
+                s, k,
+                batch.doc_count[t] + batch.doc_slack[t] if flags & DOCS_REPEAT else doc[k],
+                batch.word_count[t] if flags & WORDS_REPEAT else word[k],
+                batch.beta[t], batch.floor[t])
+            if (k >= s.n_topics
+                    or (1 - batch.accept[t]) * bound > true_weight(s, k, doc, word, beta, 0)):
+                k = draw_directly(s, doc, word, beta)
+        count(s, doc, word, k, 1)
+        topics[t] = k
+
+
+cdef inline void sample_batch(
+    Dense* s, Batch* batch, const int32_t* docs, const int32_t* words, uint16_t* topics,
+    Py_ssize_t size, int flags, doc_count_t* doc_table, word_count_t* word_table,
+) noexcept nogil:
+    cdef Py_ssize_t t, k, n_sure, width = s.width
+    cdef int32_t* totals = s.totals
+    cdef float* floor = s.floor
+    cdef const float* beta = s.beta
+    cdef doc_count_t* doc
+    cdef word_count_t* word
+    cdef uint32_t doubts
+    cdef lanes lowest
+    for t in range(size):
+        k = topics[t]
+        batch.doc_row[t] = doc = doc_table + docs[t] * width
+        batch.word_row[t] = word = word_table + words[t] * width
+        batch.beta[t] = beta[words[t]]
+        doc[k] -= 1
+        word[k] -= 1
+        totals[k] -= 1
+    fill_uniform(&batch.streams, batch.draws.uniform)
+    fill_uniform(&batch.streams, batch.accept)
+    if flags & DOCS_REPEAT:
+        find_slack(docs, size, batch.doc_slack)
+    if flags & WORDS_REPEAT:
+        find_slack(words, size, batch.word_slack)
+        for t in range(size):
+            batch.beta[t] += batch.word_slack[t]
+    for k in range(0, width, 8):
+        lowest = add(load_int32(totals + k), load(s.excess + k))
+        store(floor + k, mul(lowest, load(s.real + k)))
+        store(s.inverse + k, divide(load(s.real + k), lowest))
+
+    for t in range(0, size, 4):
+        prefetch_group(doc_table, docs + size + t, width)
+        prefetch_group(word_table, words + size + t, width)
+        if flags & DOCS_REPEAT:
+            weigh_group(s, batch, t, True, doc_table, word_table)
+        else:
+            weigh_group(s, batch, t, False, doc_table, word_table)
+    draw_batch(&batch.draws, s.sums, width // LANES, size)
+
+    for t in range(size):
+        batch.floor[t] = floor[batch.draws.topic[t]]
+    if flags & DOCS_REPEAT:
+        for t in range(size):
+            batch.doc_count[t] = (<doc_count_t*>batch.doc_row[t])[batch.draws.topic[t]]
+    if flags & WORDS_REPEAT:
+        for t in range(size):
+            batch.word_count[t] = (<word_count_t*>batch.word_row[t])[batch.draws.topic[t]]
+    doubts = doubtful(batch, flags) & ((<uint64_t>1 << size) - 1)
+    n_sure = lowest_bit(doubts) if doubts else size
+    for t in range(n_sure):
+        topics[t] = k = batch.draws.topic[t]
+        (<doc_count_t*>batch.doc_row[t])[k] += 1
+        (<word_count_t*>batch.word_row[t])[k] += 1
+        totals[k] += 1
+    if doubts:
+        settle_one_by_one(
+            s, batch, words, topics, n_sure, size, flags, doubts, doc_table, word_table)
+
+
+cdef void bound_run(
+    Dense* s, const doc_count_t* doc, const word_count_t* word, float beta
+) noexcept nogil:
+    """Weights that hold until a topic grows by a sixteenth of its smaller count."""
+    cdef Py_ssize_t k
+    cdef int32_t slack
+    cdef float total = 0
+    for k in range(s.n_topics):
+        slack = min(<int32_t>doc[k], <int32_t>word[k], 0x10000) >> 4
+        s.limit[k] = doc[k] + slack
+        s.bound[k] = true_weight(s, k, doc, word, beta, slack)
+        total += s.bound[k]
+        s.running[k] = total
+
+
+cdef void sample_run(
+    Dense* s, Batch* batch, doc_count_t* doc, word_count_t* word, float beta,
+    uint16_t* topics, Py_ssize_t size,
+) noexcept nogil:
+    """Sample repeats of one cell, which share a bound: a weight rises with its tokens."""
+    cdef Py_ssize_t i, k = 0, old, _
+    cdef int t = BATCH
+    bound_run(s, doc, word, beta)
+    for i in range(size):
+        old = topics[i]
+        count(s, doc, word, old, -1)
+        for _ in range(RUN_TRIES):
+            if t == BATCH:
+                fill_uniform(&batch.streams, batch.draws.uniform)
+                fill_uniform(&batch.streams, batch.accept)
+                t = 0
+            k = search_running(s, s.running, batch.draws.uniform[t])
+            t += 1
+            if batch.accept[t - 1] * s.bound[k] < true_weight(s, k, doc, word, beta, 0):
+                break
+        else:
+            k = draw_directly(s, doc, word, beta)
+        count(s, doc, word, k, 1)
+        topics[i] = k
+        if doc[k] > s.limit[k]:
+            bound_run(s, doc, word, beta)
+
+
+cdef int sample_batches(
+    Dense* s, Block* block, doc_count_t* doc_table, word_count_t* word_table
+) except -1 nogil:
+    cdef int64_t first = 0, start, b, end = s.batch_starts[block.index + 1]
+    cdef Py_ssize_t t, k, size
+    cdef int flags
+    cdef Batch batch
+    # A short batch leaves places unused. They must still point at rows.
+    memset(&batch, 0, sizeof(Batch))
+    for t in range(BATCH):
+        batch.doc_row[t] = doc_table + block.docs[0] * s.width
+        batch.word_row[t] = word_table + block.words[0] * s.width
+        seed_stream(&batch.streams, t, &block.seed)
+    s.random = next_bits(&block.seed)
+    for start in range(s.batch_starts[block.index], end, 256):
+        for k in range(s.n_topics):
+            s.totals[k] = min(block.totals[k], 1 << 30)
+            block.totals[k] -= s.totals[k]
+            s.excess[k] = block.totals[k] + s.beta_sum
+        for b in range(start, min(start + 256, end)):
+            size = s.batches[b] >> BATCH_SIZE_SHIFT
+            flags = s.batches[b] & ((1 << BATCH_SIZE_SHIFT) - 1)
+            checkpoint(&s.elapsed, size * (8 + s.width // 4))
+            if flags & ONE_CELL:
+                sample_run(
+                    s, &batch, doc_table + block.docs[first] * s.width,
+                    word_table + block.words[first] * s.width, s.beta[block.words[first]],
+                    block.topics + first, size)
+            elif size == BATCH:
+                sample_batch(
+                    s, &batch, block.docs + first, block.words + first, block.topics + first,
+                    BATCH, flags, doc_table, word_table)
+            else:
+                sample_batch(
+                    s, &batch, block.docs + first, block.words + first, block.topics + first,
+                    size, flags, doc_table, word_table)
+            first += size
+        for k in range(s.n_topics):
+            block.totals[k] += s.totals[k]
+    return 0
+
+
+cdef int sample_dense_block(void* state, Block* block) except -1 nogil:
+    cdef Dense* s = <Dense*>state
+    cdef void* docs = s.doc_topic.data
+    cdef void* words = s.word_topic.data
+    if s.doc_topic.layout == NARROW:
+        if s.word_topic.layout == NARROW:
+            return sample_batches(s, block, <uint16_t*>docs, <uint16_t*>words)
+        return sample_batches(s, block, <uint16_t*>docs, <int32_t*>words)
+    if s.word_topic.layout == NARROW:
+        return sample_batches(s, block, <int32_t*>docs, <uint16_t*>words)
+    return sample_batches(s, block, <int32_t*>docs, <int32_t*>words)
+
+
+def sweep_dense(
+    corpus, uint16_t[::1] topics, CountTable doc_topic, CountTable word_topic,
+    int64_t[::1] totals, const float[::1] alpha, const float[::1] beta, double beta_sum,
+    uint64_t seed, shared,
+):
+    """Resample every token once, together with other threads given the same `shared`."""
+    cdef const uint16_t[::1] batches = corpus.batches
+    cdef const int64_t[::1] batch_starts = corpus.batch_starts
+    cdef Py_ssize_t k, width = doc_topic.table.width
+    cdef list memory = []
+    cdef float* rows = <float*>scratch(memory, 10 * width * sizeof(float))
+    cdef Dense s
+    s.doc_topic, s.word_topic = doc_topic.table, word_topic.table
+    s.n_topics, s.width, s.elapsed = totals.shape[0], width, 0
+    s.beta, s.beta_sum = &beta[0], beta_sum
+    s.batches, s.batch_starts = &batches[0], &batch_starts[0]
+    s.sums = new_sums(memory, width)
+    s.alpha, s.real, s.excess = rows, rows + width, rows + 2 * width
+    s.floor, s.inverse, s.direct = rows + 3 * width, rows + 4 * width, rows + 5 * width
+    s.bound, s.running = rows + 6 * width, rows + 7 * width
+    s.totals, s.limit = <int32_t*>(rows + 8 * width), <int32_t*>(rows + 9 * width)
+    for k in range(width):
+        s.real[k] = k < s.n_topics
+        s.alpha[k] = alpha[k] if k < s.n_topics else 0
+        s.excess[k] = 1
+    run_rounds(sample_dense_block, &s, corpus, topics, totals, seed, shared)

@@ -1,0 +1,105 @@
+# Drawing a topic from weights summed down eight columns.
+#
+# Topic k stands in column k % 8. A kernel stores running sums, `stride` floats apart:
+# step j holds each column's weight over topics 0 to 8 j + 7. A draw picks a column from
+# the last step, then searches down that column. No sum runs across a vector.
+
+cdef enum:
+    STEP = BATCH * LANES  # the stride when a batch's sums are interleaved
+
+
+ctypedef struct Draws:
+    float uniform[BATCH]
+    float rest[BATCH]
+    float total[BATCH]
+    int32_t topic[BATCH]
+
+
+cdef inline uint32_t bits_of(const float* value) noexcept nogil:
+    """Non-negative floats are ordered like their bits, and integer compares are cheaper."""
+    cdef uint32_t bits = 0
+    memcpy(&bits, value, sizeof(float))
+    return bits
+
+
+cdef inline Py_ssize_t search_column(
+    const float* column, Py_ssize_t stride, Py_ssize_t n_steps, const float* rest
+) noexcept nogil:
+    """The first step whose sum exceeds `rest`, or the last step."""
+    cdef uint32_t bound = bits_of(rest)
+    cdef Py_ssize_t step = 0, half
+    while n_steps > 1:
+        half = n_steps >> 1
+        step += half & -<Py_ssize_t>(bits_of(column + (step + half - 1) * stride) <= bound)
+        n_steps -= half
+    return step
+
+
+cdef inline uint32_t count_passed(
+    const float* sums, Py_ssize_t stride, int n, uint32_t bound
+) noexcept nogil:
+    cdef uint32_t passed = 0
+    cdef int i
+    for i in range(n):
+        passed += bits_of(sums + i * stride) < bound
+    return passed
+
+
+cdef inline void search_batch(
+    Draws* draws, const float* sums, Py_ssize_t size, int n_steps, int fan
+) noexcept nogil:
+    """Search each token's column in two hops: among `fan` sections, then within one.
+
+    The compares of a hop are independent, which makes this quicker than bisection.
+    Steps past the last hold infinity.
+    """
+    cdef int section = n_steps // fan
+    cdef Py_ssize_t t, step
+    cdef uint32_t bound
+    cdef const float* column
+    for t in range(size):
+        column, bound = sums + t * LANES + draws.topic[t], bits_of(&draws.rest[t]) + 1
+        step = section * count_passed(column + (section - 1) * STEP, section * STEP, fan - 1, bound)
+        step += count_passed(column + step * STEP, STEP, section - 1, bound)
+        draws.topic[t] += LANES * step
+
+
+cdef float* new_sums(list keep_alive, Py_ssize_t width) except NULL:
+    """Room for a batch's running sums."""
+    cdef Py_ssize_t i, size = max(width // LANES, 36) * STEP
+    cdef float* sums = <float*>scratch(keep_alive, size * sizeof(float))
+    for i in range(width * BATCH, size):
+        sums[i] = INFINITY
+    return sums
+
+
+cdef inline void draw_batch(
+    Draws* draws, const float* sums, Py_ssize_t n_steps, Py_ssize_t size
+) noexcept nogil:
+    """Turn `uniform` into `topic`. Rounding can, very rarely, select a padding topic."""
+    cdef Py_ssize_t t
+    for t in range(0, size, 8):
+        draw_columns(
+            sums + (n_steps - 1) * STEP + t * LANES,
+            &draws.uniform[t], &draws.topic[t], &draws.rest[t], &draws.total[t])
+    # Constant arguments let the compiler unroll the search.
+    if n_steps == 1:
+        return
+    elif n_steps == 2:
+        search_batch(draws, sums, size, 2, 1)
+    elif n_steps == 3:
+        search_batch(draws, sums, size, 3, 1)
+    elif n_steps == 4:
+        search_batch(draws, sums, size, 4, 1)
+    elif n_steps <= 8:
+        search_batch(draws, sums, size, 8, 2)
+    elif n_steps <= 16:
+        search_batch(draws, sums, size, 16, 4)
+    elif n_steps <= 36:
+        search_batch(draws, sums, size, 36, 6)
+    else:
+        for t in range(size):
+            draws.topic[t] += LANES * search_column(
+                sums + t * LANES + draws.topic[t], STEP, n_steps, &draws.rest[t])
+    for t in range(BATCH):
+        draws.topic[t] = min(draws.topic[t], <int32_t>(LANES * n_steps - 1))

@@ -1,0 +1,239 @@
+/* Vector and CPU primitives.
+
+   A `lanes` value is eight floats on every target, held in one 256-bit register,
+   two 128-bit ones or eight scalars. The logical width and the order of every sum
+   are fixed, so all builds round identically. */
+#ifndef GIBBSLDA_LANES_H
+#define GIBBSLDA_LANES_H
+
+#include <stdint.h>
+#include <string.h>
+
+#if defined(_MSC_VER) || defined(GIBBSLDA_PLAIN_LOOPS)
+#define WIDTH 1
+#elif defined(__AVX2__)
+#define WIDTH 8
+#else
+#define WIDTH 4
+#endif
+#define PARTS (8 / WIDTH)
+
+#if WIDTH == 1
+#define INLINE static inline
+#define UNROLL
+typedef float vfloat;
+typedef int32_t vint;
+#define TO_FLOAT(x) ((float)(x))
+#define MASK(condition) (-(condition))
+#define KEEP(mask, x) ((mask) ? (x) : 0)
+#else
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLL _Pragma("GCC unroll 8")
+typedef float vfloat __attribute__((vector_size(4 * WIDTH), aligned(4), may_alias));
+typedef int32_t vint __attribute__((vector_size(4 * WIDTH), aligned(4), may_alias));
+#define TO_FLOAT(x) __builtin_convertvector(x, vfloat)
+#define MASK(condition) (condition)
+#define KEEP(mask, x) ((vfloat)((mask) & (vint)(x)))
+#if defined(__clang__)
+#define SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#else
+#define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (vint){__VA_ARGS__})
+#endif
+#if defined(__SSE2__)
+#include <immintrin.h>
+#endif
+#endif
+
+#define EACH(p) UNROLL for (int p = 0; p < PARTS; p++)
+#define LANES(expression) lanes r; EACH(p) r.part[p] = (expression); return r
+
+typedef struct { vfloat part[PARTS]; } lanes;
+
+/* The CPU. */
+
+#if defined(_MSC_VER)
+#include <intrin.h>
+__declspec(dllimport) int __stdcall SwitchToThread(void);
+INLINE void prefetch(const void *address) { (void)address; }
+INLINE int lowest_bit(uint64_t bits) { unsigned long i; _BitScanForward64(&i, bits); return (int)i; }
+INLINE int64_t atomic_add(int64_t *a, int64_t x) { return _InterlockedExchangeAdd64(a, x); }
+INLINE int64_t atomic_read(int64_t *a) { return _InterlockedOr64(a, 0); }
+INLINE void yield_core(void) { SwitchToThread(); }
+#else
+#include <sched.h>
+INLINE void prefetch(const void *address) { __builtin_prefetch(address); }
+INLINE int lowest_bit(uint64_t bits) { return __builtin_ctzll(bits); }
+INLINE int64_t atomic_add(int64_t *a, int64_t x) { return __atomic_fetch_add(a, x, __ATOMIC_ACQ_REL); }
+INLINE int64_t atomic_read(int64_t *a) { return __atomic_load_n(a, __ATOMIC_ACQUIRE); }
+INLINE void yield_core(void) { sched_yield(); }
+#endif
+
+#if defined(__x86_64__) && !defined(_MSC_VER)
+#define CPU_HAS(feature) (__builtin_cpu_supports(feature) != 0)
+#else
+#define CPU_HAS(feature) 0
+#endif
+INLINE int cpu_has_avx2(void) { return CPU_HAS("avx2") && CPU_HAS("bmi") && CPU_HAS("bmi2"); }
+INLINE int cpu_has_avx512(void) {
+    return cpu_has_avx2() && CPU_HAS("avx512f") && CPU_HAS("avx512vl")
+        && CPU_HAS("avx512bw") && CPU_HAS("avx512dq");
+}
+
+/* What differs by width. */
+
+#if WIDTH == 8
+#define ZIP_LOW 0, 8, 1, 9, 4, 12, 5, 13
+#define ZIP_HIGH 2, 10, 3, 11, 6, 14, 7, 15
+#define WIDEN(a) ((vint)_mm256_cvtepu16_epi32(_mm_loadu_si128((const __m128i *)(a))))
+#define QUADS(a) ((vfloat)_mm256_loadu2_m128((a) + 32, a))
+#define EVERY(f) {f(0), f(1), f(2), f(3), f(4), f(5), f(6), f(7)}
+#elif WIDTH == 4
+#define ZIP_LOW 0, 4, 1, 5
+#define ZIP_HIGH 2, 6, 3, 7
+#if defined(__SSE2__)
+#define WIDEN(a) ((vint)_mm_unpacklo_epi16(_mm_loadl_epi64((const __m128i *)(a)), _mm_setzero_si128()))
+#else
+typedef uint16_t vshort __attribute__((vector_size(8), aligned(2), may_alias));
+#define WIDEN(a) __builtin_convertvector(*(const vshort *)(a), vint)
+#endif
+#define QUADS(a) (*(const vfloat *)(a))
+#define EVERY(f) {f(0), f(1), f(2), f(3)}
+#else
+#define WIDEN(a) (*(a))
+#define EVERY(f) {f(0)}
+#endif
+
+INLINE uint32_t mask_bits(vint mask) {
+#if WIDTH == 8
+    return _mm256_movemask_ps((__m256)mask);
+#elif WIDTH == 4 && defined(__SSE2__)
+    return _mm_movemask_ps((__m128)mask);
+#elif WIDTH == 4
+    mask &= (vint){1, 2, 4, 8};
+    return mask[0] | mask[1] | mask[2] | mask[3];
+#else
+    return mask & 1;
+#endif
+}
+
+/* Columns of the WIDTH consecutive rows of eight floats at `rows`. */
+INLINE void transpose(const float *rows, vfloat columns[8]) {
+#if WIDTH == 1
+    memcpy(columns, rows, 8 * sizeof(float));
+#else
+    UNROLL for (int i = 0; i < 8; i += 4) {
+        vfloat a = QUADS(rows + i), b = QUADS(rows + i + 8);
+        vfloat c = QUADS(rows + i + 16), d = QUADS(rows + i + 24);
+        vfloat ac_low = SHUFFLE(a, c, ZIP_LOW), ac_high = SHUFFLE(a, c, ZIP_HIGH);
+        vfloat bd_low = SHUFFLE(b, d, ZIP_LOW), bd_high = SHUFFLE(b, d, ZIP_HIGH);
+        columns[i] = SHUFFLE(ac_low, bd_low, ZIP_LOW);
+        columns[i + 1] = SHUFFLE(ac_low, bd_low, ZIP_HIGH);
+        columns[i + 2] = SHUFFLE(ac_high, bd_high, ZIP_LOW);
+        columns[i + 3] = SHUFFLE(ac_high, bd_high, ZIP_HIGH);
+    }
+#endif
+}
+
+/* Arithmetic. */
+
+INLINE lanes splat(float x) { LANES(x - (vfloat){0}); }
+INLINE lanes load(const float *a) { LANES(((const vfloat *)a)[p]); }
+INLINE lanes load_int32(const int32_t *a) { LANES(TO_FLOAT(((const vint *)a)[p])); }
+INLINE lanes load_uint16(const uint16_t *a) { LANES(TO_FLOAT(WIDEN(a + p * WIDTH))); }
+INLINE void store(float *a, lanes x) { EACH(p) ((vfloat *)a)[p] = x.part[p]; }
+INLINE lanes add(lanes a, lanes b) { LANES(a.part[p] + b.part[p]); }
+INLINE lanes mul(lanes a, lanes b) { LANES(a.part[p] * b.part[p]); }
+INLINE lanes divide(lanes a, lanes b) { LANES(a.part[p] / b.part[p]); }
+
+/* Bit i is set where a[i] > b[i]. */
+INLINE uint32_t greater_bits(lanes a, lanes b) {
+    uint32_t bits = 0;
+    EACH(p) bits |= mask_bits(MASK(a.part[p] > b.part[p])) << p * WIDTH;
+    return bits;
+}
+
+INLINE float sum_lanes(lanes x) {
+#if WIDTH == 8
+    __m128 half = _mm256_castps256_ps128(x.part[0]) + _mm256_extractf128_ps(x.part[0], 1);
+    half += _mm_movehl_ps(half, half);
+    return half[0] + half[1];
+#else
+    float a[8];
+    store(a, x);
+    return ((a[0] + a[4]) + (a[2] + a[6])) + ((a[1] + a[5]) + (a[3] + a[7]));
+#endif
+}
+
+/* How often each of eight ids occurs among the `n` at `among`. */
+INLINE lanes occurrences(const int32_t *ids, const int32_t *among, int n) {
+    vint found[PARTS];
+    EACH(p) found[p] = (vint){0};
+    for (int i = 0; i < n; i++) EACH(p) found[p] -= MASK(((const vint *)ids)[p] == among[i]);
+    LANES(TO_FLOAT(found[p]));
+}
+
+/* For eight entries `index << 16 | count`: count * table[index], or 0 from the `n`th
+   entry on and where the index is `skipped`. `n_before` counts the smaller indices. */
+INLINE lanes gather_weights(const uint32_t *entries, int32_t n, const float *table,
+                            int32_t skipped, uint32_t *n_before) {
+    static const int32_t window[16] = {-1, -1, -1, -1, -1, -1, -1, -1};
+    const vint *present = (const vint *)(window + 8 - (n < 8 ? n : 8));
+    lanes r;
+    uint32_t before = 0;
+    EACH(p) {
+#define LOOK_UP(i) table[entries[p * WIDTH + i] >> 16]
+        vfloat values = EVERY(LOOK_UP);
+        vint entry = ((const vint *)entries)[p];
+        before |= mask_bits(MASK(entry >> 16 < skipped) & present[p]) << p * WIDTH;
+        r.part[p] = TO_FLOAT(entry & 0xFFFF & present[p] & ~MASK(entry >> 16 == skipped)) * values;
+    }
+    *n_before = lowest_bit(~before);
+    return r;
+}
+
+/* The column of eight weights that `target` falls in. It becomes the rest within that column. */
+INLINE int draw_column(lanes weights, float *target) {
+    float w[8], below[8];
+    int column = 0;
+    store(w, weights);
+    below[0] = 0;
+    below[1] = w[0];
+    below[2] = w[0] + w[1];
+    below[3] = below[2] + w[2];
+    below[4] = below[2] + (w[2] + w[3]);
+    below[5] = below[4] + w[4];
+    below[6] = below[4] + (w[4] + w[5]);
+    below[7] = below[6] + w[6];
+    UNROLL for (int i = 1; i < 8; i++) column += below[i] <= *target;
+    *target -= below[column];
+    return column;
+}
+
+/* For eight rows of eight weights, draw one column per row with that row's uniform.
+   `rest` is how far into the column's weight the draw fell; `total` is the row's sum. */
+INLINE void draw_columns(const float *rows, const float *uniform, int32_t *column,
+                         float *rest, float *total) {
+    EACH(p) {
+        vfloat sums[8], below = {0};
+        vint passed = {0};
+        transpose(rows + 8 * p * WIDTH, sums);
+        UNROLL for (int i = 1; i < 8; i++) sums[i] += sums[i - 1];
+        vfloat target = sums[7] * ((const vfloat *)uniform)[p];
+        UNROLL for (int i = 0; i < 7; i++) {
+            vint is_below = MASK(sums[i] <= target);
+            passed -= is_below;
+#if WIDTH == 1
+            below = is_below ? sums[i] : below;
+#elif defined(__SSE2__) && WIDTH == 8
+            below = _mm256_max_ps(below, KEEP(is_below, sums[i]));
+#else
+            below = (vfloat)((is_below & (vint)sums[i]) | (~is_below & (vint)below));
+#endif
+        }
+        ((vint *)column)[p] = passed;
+        ((vfloat *)rest)[p] = target - below;
+        ((vfloat *)total)[p] = sums[7];
+    }
+}
+
+#endif

@@ -1,0 +1,88 @@
+"""The priors, what the counts say about them, and Minka's fixed point for learning them."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import digamma, gammaln
+
+# Within these, float32 sampling weights neither underflow nor overflow.
+SMALLEST_PRIOR = 1e-9
+LARGEST_PRIOR = 1e9
+# Where the likelihood has no peak, a learned prior stops here.
+_LEARNED_RANGE = 1e-5, 1e3
+_FIXED_POINT_STEPS = 4
+
+
+class Histogram(NamedTuple):
+    """Topic `topics[i]` has the positive count `counts[i]` in `frequencies[i]` rows."""
+
+    topics: NDArray[np.int64]
+    counts: NDArray[np.int64]
+    frequencies: NDArray[np.int64]
+
+    @classmethod
+    def of_values(cls, values: NDArray[np.integer]) -> "Histogram":
+        """A histogram of values that belong to no topic in particular."""
+        counts, frequencies = np.unique(values[values > 0], return_counts=True)
+        return cls(np.zeros(len(counts), np.int64), counts.astype(np.int64), frequencies)
+
+    @classmethod
+    def join(cls, *parts: "Histogram") -> "Histogram":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def log_rising(self, prior: NDArray | float) -> float:
+        """The sum over rows of log Gamma(count + prior) - log Gamma(prior)."""
+        return float((self.frequencies * (gammaln(self.counts + prior) - gammaln(prior))).sum())
+
+    def slopes(self, prior: NDArray | float) -> NDArray[np.float64]:
+        """The derivative of each of those terms by the prior."""
+        return self.frequencies * (digamma(self.counts + prior) - digamma(prior))
+
+
+class Summary(NamedTuple):
+    """All that the likelihood and the priors' updates need from a state."""
+
+    doc_topic: Histogram
+    doc_lengths: Histogram
+    # With one beta per word, `topics` holds the columns instead.
+    word_topic: Histogram
+    topic_totals: Histogram
+
+
+@dataclass(frozen=True)
+class Priors:
+    alpha: NDArray[np.float64]  # one per topic
+    beta: NDArray[np.float64]  # 0-d, or one per column
+    n_columns: int
+    learn_alpha: bool = False
+    learn_beta: bool = False
+
+    @property
+    def beta_sum(self) -> float:
+        return float(self.beta.sum() if self.beta.ndim else self.beta * self.n_columns)
+
+    def log_likelihood(self, state: Summary) -> float:
+        """log p(words, assignments | alpha, beta)."""
+        beta = self.beta[state.word_topic.topics] if self.beta.ndim else self.beta
+        return (
+            state.doc_topic.log_rising(self.alpha[state.doc_topic.topics])
+            - state.doc_lengths.log_rising(self.alpha.sum())
+            + state.word_topic.log_rising(beta)
+            - state.topic_totals.log_rising(self.beta_sum)
+        )
+
+    def updated(self, state: Summary) -> "Priors":
+        """The learned priors moved toward their most likely values."""
+        alpha, beta, topics = self.alpha, self.beta, state.doc_topic.topics
+        for _ in range(_FIXED_POINT_STEPS):
+            if self.learn_alpha:
+                rise = np.bincount(topics, state.doc_topic.slopes(alpha[topics]), len(alpha))
+                fall = state.doc_lengths.slopes(alpha.sum()).sum()
+                alpha = np.clip(alpha * rise / fall, *_LEARNED_RANGE)
+            if self.learn_beta:
+                rise = state.word_topic.slopes(beta).sum()
+                fall = self.n_columns * state.topic_totals.slopes(beta * self.n_columns).sum()
+                beta = np.asarray(np.clip(beta * rise / fall, *_LEARNED_RANGE))
+        return replace(self, alpha=alpha, beta=beta)

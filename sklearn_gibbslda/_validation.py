@@ -1,0 +1,212 @@
+"""What counts and priors are accepted, and what users are told otherwise."""
+
+import copy
+import os
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+from numpy.typing import ArrayLike, NDArray
+from sklearn.utils import check_array
+
+from ._priors import LARGEST_PRIOR, SMALLEST_PRIOR
+
+MOST_TOPICS = 20_000
+MOST_SHARDS = 1_024
+# Counts per document and per word are 32-bit. Half their range is left for guiding counts.
+LARGEST_TOTAL = 2**30
+
+_TEXT_MESSAGE = (
+    "X holds text, but GibbsLDA needs word counts. Put a CountVectorizer before it: "
+    "make_pipeline(CountVectorizer(), GibbsLDA())."
+)
+
+
+def check_counts(X: Any) -> sp.csr_array:
+    """X as an int32 CSR array with sorted indices, no duplicates and no stored zeros.
+
+    The result may share memory with X, which is never changed.
+    """
+    X = _as_numeric_matrix(X)
+    _check_values(X)
+    if max(X.shape) >= 2**31:
+        raise ValueError(f"X has shape {X.shape}; rows and columns must number below 2**31.")
+    _check_totals(X)
+    # The cast comes first so that duplicates are added as integers, not as bools or bytes.
+    X = _with_data(X, X.data.astype(np.int32, copy=False)).tocsr()
+    if not (X.has_canonical_format and X.data.all()):
+        X = X.copy()
+        X.sum_duplicates()
+        X.eliminate_zeros()
+    counts = sp.csr_array(X.shape, dtype=np.int32)
+    counts.data = np.ascontiguousarray(X.data[: X.nnz])
+    counts.indices = np.ascontiguousarray(X.indices[: X.nnz], np.int32)
+    counts.indptr = np.ascontiguousarray(X.indptr, np.int32 if X.nnz < 2**31 else np.int64)
+    return counts
+
+
+def _with_data(X: Any, data: NDArray) -> Any:
+    """A fresh matrix over X's indices, with none of the flags that SciPy caches."""
+    if X.format == "coo":
+        return sp.coo_array((data, (X.row, X.col)), shape=X.shape)
+    build = sp.csr_array if X.format == "csr" else sp.csc_array
+    return build((data, X.indices, X.indptr), shape=X.shape)
+
+
+def _as_numeric_matrix(X: Any) -> Any:
+    """X in CSR, CSC or COO format, with sound indices."""
+    if _is_sparse_frame(X):
+        X = X.sparse.to_coo()
+    if sp.issparse(X):
+        X = _check_structure(X)
+    elif _holds_text(X):
+        raise ValueError(_TEXT_MESSAGE)
+    elif hasattr(X, "sparse"):
+        X = X.sparse.to_dense()
+    X = check_array(
+        X, accept_sparse=True, ensure_all_finite=False, input_name="X", estimator="GibbsLDA"
+    )
+    if sp.issparse(X):
+        return X
+    # SciPy has no float16, and no foreign byte order.
+    dtype = np.float64 if X.dtype.kind in "fO" and X.dtype != np.float32 else X.dtype.type
+    return sp.csr_array(X.astype(dtype, copy=False))
+
+
+def _is_sparse_frame(X: Any) -> bool:
+    """Whether X is a pandas DataFrame of sparse columns that leave out zeros."""
+    return (
+        hasattr(X, "columns")
+        and hasattr(X, "sparse")
+        and X.shape[1] > 0
+        and all(dtype.fill_value == 0 and dtype.kind in "biuf" for dtype in set(X.dtypes))
+    )
+
+
+def _holds_text(X: Any) -> bool:
+    if hasattr(X, "iloc"):
+        X = X.iloc[:1].to_numpy()
+    first = X
+    while isinstance(first, list | tuple | np.ndarray) and getattr(first, "ndim", 1) and len(first):
+        first = first[0]
+    return isinstance(first, str | bytes)
+
+
+def _check_structure(X: Any) -> Any:
+    """SciPy trusts its indices, and crashes on bad ones when it converts or sums."""
+    if X.ndim != 2:
+        raise ValueError(f"X must be 2-D, one row per document, but has shape {X.shape}.")
+    try:
+        if X.format == "lil":
+            X = X.tocsr()
+        if X.format in ("csr", "csc", "bsr"):
+            X = copy.copy(X)  # checking rebinds the arrays
+            X.check_format(full_check=True)
+            if (np.diff(X.indptr) < 0).any():
+                raise ValueError("indptr must be a non-decreasing sequence")
+        if X.format not in ("csr", "csc", "coo"):
+            X = X.tocoo()
+        return _with_data(X, X.data)  # COO's constructor checks its indices
+    except ValueError as error:
+        raise ValueError(
+            f"The sparse matrix X is malformed, or has indices out of range for its shape "
+            f"{X.shape}: {error}. Rebuild it with valid indices or a larger shape."
+        ) from error
+
+
+def _check_values(X: Any) -> None:
+    values = X.data
+    if not values.size:
+        return
+    lowest, highest = values.min(), values.max()
+    if not (np.isfinite(lowest) and np.isfinite(highest)):
+        found = "NaN" if np.isnan(lowest) else "infinity"
+        raise ValueError(
+            f"X contains {found}, but GibbsLDA needs finite word counts. "
+            "Replace missing counts with 0, or drop their rows."
+        )
+    if lowest < 0:
+        raise ValueError(
+            f"Negative values in data passed to GibbsLDA: X contains {lowest}. Pass raw word "
+            "counts, not centred or signed ones (HashingVectorizer needs alternate_sign=False)."
+        )
+    if values.dtype.kind == "f":
+        fractions = values != np.floor(values)
+        if fractions.any():
+            raise ValueError(
+                f"X contains fractions, such as {values[fractions.argmax()]:.6g}, but GibbsLDA "
+                "needs whole word counts. The likely cause is tf-idf or normalised rows: "
+                "use CountVectorizer instead of TfidfVectorizer."
+            )
+
+
+def _check_totals(X: Any) -> None:
+    with np.errstate(over="ignore"):
+        n_tokens = X.data.sum(dtype=np.float64)
+    if n_tokens <= LARGEST_TOTAL:
+        return
+    X = _with_data(X, X.data.astype(np.float64))
+    largest = max((X @ np.ones(X.shape[1])).max(), (np.ones(X.shape[0]) @ X).max())
+    if largest > LARGEST_TOTAL:
+        raise ValueError(
+            f"X has a document or word of {largest:.3g} tokens, which would overflow the "
+            f"counts (limit {LARGEST_TOTAL:,}); its {n_tokens:.3g} tokens would need "
+            f"{_size(12 * float(n_tokens))}. Check that X holds counts, or scale them down."
+        )
+
+
+def _size(n_bytes: float) -> str:
+    return f"{n_bytes / 1e9:,.1f} GB" if n_bytes < 1e15 else f"{n_bytes / 1e9:.3g} GB"
+
+
+def check_memory(n_bytes: float, task: str) -> None:
+    """Refuse work that cannot fit, before anything is allocated for it."""
+    if not hasattr(os, "sysconf"):
+        return
+    physical = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    if n_bytes > physical:
+        raise ValueError(
+            f"{task} would need {_size(n_bytes)} of memory, and this machine has "
+            f"{_size(physical)}. Use fewer documents at a time (see partial_fit), fewer "
+            "topics or words, or scale the counts down."
+        )
+
+
+def check_fit_memory(X: sp.csr_array, n_topics: int) -> None:
+    n_tokens = int(X.data.sum(dtype=np.int64))
+    check_memory(
+        12 * n_tokens + n_topics * (10 * X.shape[0] + 20 * X.shape[1]),
+        f"Fitting {n_topics} topics to {n_tokens:,} tokens in a matrix of shape {X.shape}",
+    )
+
+
+def check_has_tokens(n_cells: int, action: str) -> None:
+    if not n_cells:
+        raise ValueError(
+            f"X has no tokens to {action}: every count is 0. Check that the vectorizer's "
+            "stop words, min_df and vocabulary leave some words."
+        )
+
+
+def check_prior(value: ArrayLike | str, name: str, length: int, per: str) -> NDArray | None:
+    """A prior as a 0-d or 1-d array of its own, or None if it is to be learned."""
+    if isinstance(value, str) and value == "auto":
+        return None
+    prior = np.array(value)
+    if prior.dtype.kind not in "iuf":
+        raise ValueError(
+            f"{name} must be 'auto', a number or one number per {per}; got {value!r}."
+        )
+    if prior.shape not in ((), (length,)):
+        raise ValueError(
+            f"{name} has shape {prior.shape}, but needs length {length}, one value per {per}. "
+            "Pass a vector of that length, a single number or 'auto'."
+        )
+    outside = ~((prior >= SMALLEST_PRIOR) & (prior <= LARGEST_PRIOR))
+    if outside.any():
+        raise ValueError(
+            f"{name} must be positive and between {SMALLEST_PRIOR:g} and {LARGEST_PRIOR:g}, so "
+            f"that sampling weights stay in range; got {prior[outside][0]}. Choose a value in "
+            "that range, or 'auto'."
+        )
+    return prior.astype(np.float64)
