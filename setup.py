@@ -24,7 +24,13 @@ def extension(source):
     compile_flags, link_flags = ["/O2", "/fp:precise"], []
     if not MSVC:
         # Fused multiply-adds round differently, and would give each CPU its own chain.
-        compile_flags = ["-O3", "-g0", "-fno-wrapv", "-ffp-contract=off", *X86_FLAGS.get(source.stem, [])]
+        compile_flags = [
+            "-O3",
+            "-g0",
+            "-fno-wrapv",
+            "-ffp-contract=off",
+            *X86_FLAGS.get(source.stem, []),
+        ]
         if SANITIZE:
             link_flags = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
             compile_flags += ["-O1", "-g", *link_flags]

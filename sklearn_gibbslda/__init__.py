@@ -1,0 +1,8 @@
+"""Latent Dirichlet allocation by collapsed Gibbs sampling, as a scikit-learn estimator."""
+
+from ._estimator import GibbsLDA
+from ._kernels import INSTRUCTION_SET
+
+__version__ = "0.1.0"
+
+__all__ = ["INSTRUCTION_SET", "GibbsLDA", "__version__"]

@@ -14,8 +14,16 @@ from ._kernels.schedule import BATCH_SIZE, Scheduler
 from ._threads import Team
 
 SHARDING_STARTS = 400_000
+# NumPy works on slices of about this many values: small scratch, and quick to interrupt.
+SLICE = 2**19
 # Kernels prefetch for tokens past the one in hand.
 _SPARE_TOKENS = 4 * BATCH_SIZE
+
+
+def row_slices(n_rows: int, n_columns: int) -> list[slice]:
+    """Slices of a table's rows, each quick enough to work on between two interrupts."""
+    step = max(1, SLICE // n_columns)
+    return [slice(start, start + step) for start in range(0, n_rows, step)]
 
 
 def row_totals(X: csr_array) -> NDArray[np.int64]:

@@ -9,25 +9,18 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from ._corpus import cut_evenly, offsets_of, row_totals
+from ._corpus import SLICE, cut_evenly, offsets_of, row_slices, row_totals
 from ._kernels import rows, sampler
 from ._kernels.tables import aligned_zeros, padded_width
 from ._threads import Team
+from ._validation import check_has_tokens
 
 Result = TypeVar("Result")
 
-# Work is done in slices of about this many tokens or table cells, to bound scratch memory.
-SLICE = 2**19
 # Documents shorter than this get more sweeps: they are noisier, and cheap.
 _LONG_DOCUMENT = 400
 _MOST_EXTRA_EFFORT = 6
 _SPLIT_SEED = 0
-
-
-def row_slices(n_rows: int, n_columns: int) -> list[slice]:
-    """Slices of a table's rows, each quick enough to work on between two interrupts."""
-    step = max(1, SLICE // n_columns)
-    return [slice(start, start + step) for start in range(0, n_rows, step)]
 
 
 def to_proportions(counts: NDArray[np.float64], alpha: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -42,25 +35,42 @@ def _row_seeds(X: csr_array, seed: int) -> NDArray[np.uint64]:
     return rows.row_seeds(X.indptr.astype(np.int64), X.indices, X.data, seed)
 
 
+def _map_rows(
+    function: Callable[[csr_array, slice], Result], X: csr_array, n_topics: int, team: Team
+) -> list[Result]:
+    """`function(X[part], part)` over slices of rows that are each a bounded amount of work."""
+    starts = offsets_of(row_totals(X) + n_topics // 4)
+    n_parts = math.ceil(starts[-1] / SLICE)
+    if team.n_threads > 1 and starts[-1] > 2_000:
+        n_parts = max(n_parts, 2 * team.n_threads)
+    if n_parts <= 1:
+        return [function(X, slice(None))]
+    parts = [slice(*ends) for ends in pairwise(np.unique(cut_evenly(starts, n_parts)))]
+    return team.map(lambda part: function(X[part], part), parts)
+
+
 class FoldIn:
-    """Inference for documents over the given `columns`, with topics and alpha fixed.
+    """Inference for the rows of X, with topics and alpha fixed.
 
     Every result for a row depends on that row, the model and the seed alone.
     """
 
     def __init__(
         self,
+        X: csr_array,
         components: NDArray[np.float64],
         alpha: NDArray[np.float64],
-        columns: NDArray[np.integer],
         n_iter: int,
         seed: int,
+        n_threads: int = 1,
     ) -> None:
+        self._X, self._n_threads = X, n_threads
         self._components, self._n_iter, self._seed = components, n_iter, seed
         self._alpha = np.ascontiguousarray(alpha, np.float64)
         n_topics, n_columns = components.shape
         is_used = np.zeros(n_columns, bool)
-        is_used[columns] = True
+        for part in row_slices(X.nnz, 1):
+            is_used[X.indices[part]] = True
         used = np.flatnonzero(is_used)
         self._word_of_column = np.empty(n_columns, np.int32)
         self._word_of_column[used] = np.arange(len(used))
@@ -98,9 +108,7 @@ class FoldIn:
         phi = self._phi[self._word_of_column[columns]]
         return sampler.fixed_point(phi, repeats, self._alpha, 5 * self._n_iter)
 
-    def theta(self, X: csr_array, out: NDArray[np.float64] | None = None) -> NDArray[np.float64]:
-        """Each row's posterior mean of theta. `out` must hold zeros."""
-        counts = np.zeros((X.shape[0], len(self._alpha))) if out is None else out
+    def _theta(self, X: csr_array, counts: NDArray[np.float64]) -> NDArray[np.float64]:
         # A posterior this narrow differs from its fixed point by less than sampling noise.
         is_huge = row_totals(X) > max(20_000, 200 * len(self._alpha))
         self._sample(X, ~is_huge, _row_seeds(X, self._seed), counts)
@@ -109,18 +117,10 @@ class FoldIn:
             counts[row] = self._solve(X.indices[cells], X.data[cells])
         return to_proportions(counts, self._alpha)
 
-    def assignments(self, X: csr_array, draw: int = 0) -> NDArray[np.uint16]:
-        """A posterior draw of every token's topic. Each `draw` number is independent."""
-        seeds = _row_seeds(X, rows.mix_seed(self._seed, draw))
-        counts = np.zeros((X.shape[0], len(self._alpha)))
-        return self._sample(X, np.ones(X.shape[0], bool), seeds, counts)
+    def _assignments(self, X: csr_array, seeds: NDArray[np.uint64]) -> NDArray[np.uint16]:
+        return self._sample(X, np.ones(X.shape[0], bool), seeds, self._zeros(X))
 
-    def completion(self, X: csr_array) -> tuple[NDArray[np.float64], int]:
-        """Infer theta from half of each row's tokens and score the other half.
-
-        Returns each row's log-likelihood, and the number of tokens scored. The halves
-        follow from the row alone, so that all models are scored on the same tokens.
-        """
+    def _completion(self, X: csr_array) -> tuple[NDArray[np.float64], int]:
         indptr = X.indptr.astype(np.int64)
         seen = rows.random_halves(indptr, X.data, _row_seeds(X, _SPLIT_SEED))
         observed, held_out = (
@@ -131,39 +131,39 @@ class FoldIn:
         held_out.eliminate_zeros()
         scores = rows.log_likelihoods(
             held_out.indptr.astype(np.int64), held_out.indices, held_out.data,
-            self.theta(observed), self._components,
+            self._theta(observed, self._zeros(X)), self._components,
         )  # fmt: skip
         return scores, int(held_out.data.sum(dtype=np.int64))
 
+    def _zeros(self, X: csr_array) -> NDArray[np.float64]:
+        return np.zeros((X.shape[0], len(self._alpha)))
 
-def map_rows(
-    function: Callable[[csr_array, slice], Result], X: csr_array, n_topics: int, team: Team
-) -> list[Result]:
-    """`function(X[part], part)` over slices of rows that are each a bounded amount of work."""
-    starts = offsets_of(row_totals(X) + n_topics // 4)
-    n_parts = math.ceil(starts[-1] / SLICE)
-    if team.n_threads > 1 and starts[-1] > 2_000:
-        n_parts = max(n_parts, 2 * team.n_threads)
-    if n_parts <= 1:
-        return [function(X, slice(None))]
-    bounds = np.unique(cut_evenly(starts, n_parts))
-    return team.map(lambda part: function(X[part], part), [slice(*ends) for ends in pairwise(bounds)])
+    def _map(self, function: Callable[[csr_array, slice], Result]) -> list[Result]:
+        with Team(self._n_threads) as team:
+            return _map_rows(function, self._X, len(self._alpha), team)
 
+    def theta(self) -> NDArray[np.float64]:
+        """Each row's posterior mean of theta."""
+        theta = self._zeros(self._X)
+        self._map(lambda X, part: self._theta(X, theta[part]))
+        return theta
 
-def infer_theta(fold_in: FoldIn, X: csr_array, n_topics: int, team: Team) -> NDArray[np.float64]:
-    theta = np.zeros((X.shape[0], n_topics))
-    map_rows(lambda part, where: fold_in.theta(part, theta[where]), X, n_topics, team)
-    return theta
+    def assignments(self, draws: NDArray[np.integer] | None = None) -> NDArray[np.uint16]:
+        """A posterior draw of every token's topic, row by row and by ascending column.
 
+        Equal rows get equal draws unless they differ in their number in `draws`.
+        """
+        seeds = _row_seeds(self._X, self._seed)
+        if draws is not None:
+            seeds ^= draws.astype(np.uint64)
+        return np.concatenate(self._map(lambda X, part: self._assignments(X, seeds[part])))
 
-def infer_assignments(fold_in: FoldIn, X: csr_array, n_topics: int, team: Team) -> NDArray:
-    return np.concatenate(map_rows(lambda part, _: fold_in.assignments(part), X, n_topics, team))
+    def score(self) -> float:
+        """Infer theta from half of each row's tokens; the others' mean log-likelihood.
 
-
-def completion_score(fold_in: FoldIn, X: csr_array, n_topics: int, team: Team) -> float:
-    """The mean log-likelihood of held-out tokens."""
-    scores, n_tokens = zip(
-        *map_rows(lambda part, _: fold_in.completion(part), X, n_topics, team), strict=True
-    )
-    # An exact sum does not depend on the order of the rows.
-    return math.fsum(np.concatenate(scores)) / sum(n_tokens)
+        The halves follow from the row alone, so all models are scored on the same tokens.
+        """
+        check_has_tokens(self._X.nnz, "score")
+        scores, n_tokens = zip(*self._map(lambda X, _: self._completion(X)), strict=True)
+        # An exact sum does not depend on the order of the rows.
+        return math.fsum(np.concatenate(scores)) / sum(n_tokens)

@@ -13,6 +13,8 @@ LARGEST_PRIOR = 1e9
 # Where the likelihood has no peak, a learned prior stops here.
 _LEARNED_RANGE = 1e-5, 1e3
 _FIXED_POINT_STEPS = 4
+_USUAL_ALPHA, _USUAL_BETA = 0.2, 0.05
+_WARMEST = 2.0
 
 
 class Histogram(NamedTuple):
@@ -59,9 +61,45 @@ class Priors:
     learn_alpha: bool = False
     learn_beta: bool = False
 
+    @classmethod
+    def given(
+        cls, alpha: NDArray | None, beta: NDArray | None, n_topics: int, n_columns: int
+    ) -> "Priors":
+        """The user's priors. One that is None will be learned, from a usual value."""
+        return cls(
+            np.full(n_topics, _USUAL_ALPHA if alpha is None else alpha),
+            np.asarray(_USUAL_BETA if beta is None else beta),
+            n_columns,
+            learn_alpha=alpha is None,
+            learn_beta=beta is None,
+        )
+
+    def resumed(self, alpha: NDArray[np.float64], beta: NDArray[np.float64] | float) -> "Priors":
+        """Go on learning from these values."""
+        return replace(
+            self,
+            alpha=np.array(alpha) if self.learn_alpha else self.alpha,
+            beta=np.asarray(np.mean(beta)) if self.learn_beta else self.beta,
+        )
+
     @property
     def beta_sum(self) -> float:
         return float(self.beta.sum() if self.beta.ndim else self.beta * self.n_columns)
+
+    def raised_to(self, alpha: NDArray[np.float64], beta: float) -> "Priors":
+        """Priors of these values, or the given ones where those are larger."""
+        floor_alpha = _LEARNED_RANGE[0] if self.learn_alpha else self.alpha.mean()
+        floor_beta = _LEARNED_RANGE[0] if self.learn_beta else self.beta
+        return replace(
+            self,
+            alpha=np.maximum(np.minimum(alpha, _WARMEST), floor_alpha),
+            beta=np.asarray(np.maximum(min(beta, _WARMEST), floor_beta)),
+        )
+
+    def with_given(self, given: "Priors") -> "Priors":
+        """Put back what is not learned. Alpha is made even: topics have no numbers yet."""
+        alpha = self.alpha if self.learn_alpha else np.full(len(self.alpha), given.alpha.mean())
+        return replace(self, alpha=alpha, beta=self.beta if self.learn_beta else given.beta)
 
     def log_likelihood(self, state: Summary) -> float:
         """log p(words, assignments | alpha, beta)."""

@@ -22,12 +22,12 @@ _TEXT_MESSAGE = (
 )
 
 
-def check_counts(X: Any) -> sp.csr_array:
+def check_counts(X: Any, min_rows: int = 1) -> sp.csr_array:
     """X as an int32 CSR array with sorted indices, no duplicates and no stored zeros.
 
     The result may share memory with X, which is never changed.
     """
-    X = _as_numeric_matrix(X)
+    X = _as_numeric_matrix(X, min_rows)
     _check_values(X)
     if max(X.shape) >= 2**31:
         raise ValueError(f"X has shape {X.shape}; rows and columns must number below 2**31.")
@@ -53,7 +53,7 @@ def _with_data(X: Any, data: NDArray) -> Any:
     return build((data, X.indices, X.indptr), shape=X.shape)
 
 
-def _as_numeric_matrix(X: Any) -> Any:
+def _as_numeric_matrix(X: Any, min_rows: int) -> Any:
     """X in CSR, CSC or COO format, with sound indices."""
     if _is_sparse_frame(X):
         X = X.sparse.to_coo()
@@ -64,7 +64,12 @@ def _as_numeric_matrix(X: Any) -> Any:
     elif hasattr(X, "sparse"):
         X = X.sparse.to_dense()
     X = check_array(
-        X, accept_sparse=True, ensure_all_finite=False, input_name="X", estimator="GibbsLDA"
+        X,
+        accept_sparse=True,
+        ensure_all_finite=False,
+        ensure_min_samples=min_rows,
+        input_name="X",
+        estimator="GibbsLDA",
     )
     if sp.issparse(X):
         return X
@@ -194,9 +199,7 @@ def check_prior(value: ArrayLike | str, name: str, length: int, per: str) -> NDA
         return None
     prior = np.array(value)
     if prior.dtype.kind not in "iuf":
-        raise ValueError(
-            f"{name} must be 'auto', a number or one number per {per}; got {value!r}."
-        )
+        raise ValueError(f"{name} must be 'auto', a number or one number per {per}; got {value!r}.")
     if prior.shape not in ((), (length,)):
         raise ValueError(
             f"{name} has shape {prior.shape}, but needs length {length}, one value per {per}. "

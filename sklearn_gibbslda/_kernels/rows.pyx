@@ -1,8 +1,8 @@
-"""Work on the rows of a canonical CSR matrix that depends on each row's contents alone."""
+"""Loops over documents whose outcome for each depends on that document and a seed alone."""
 import numpy as np
 
 from libc.math cimport log
-from libc.stdint cimport int32_t, int64_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint16_t, uint64_t
 
 from .checkpoints cimport checkpoint
 from .streams cimport derive_seed, next_uniform
@@ -11,6 +11,18 @@ from .streams cimport derive_seed, next_uniform
 def mix_seed(uint64_t seed, uint64_t key):
     """The seed of an independent stream."""
     return derive_seed(seed, key)
+
+
+def relabel_tokens(
+    uint16_t[::1] topics, const int32_t[::1] docs, const uint16_t[:, ::1] labels, uint64_t seed
+):
+    """Replace topic t by `labels[coin, t]`, with one coin for each document and topic."""
+    cdef int64_t i, elapsed = 0
+    with nogil:
+        for i in range(topics.shape[0]):
+            checkpoint(&elapsed, 3)
+            topics[i] = labels[
+                derive_seed(seed, <uint64_t>docs[i] << 16 | topics[i]) & 1, topics[i]]
 
 
 def row_seeds(

@@ -125,15 +125,17 @@ cdef class CountTable:
                 totals[topics[i]] += 1
         return np.asarray(totals)
 
-    def add_entries(
-        self, const int32_t[::1] rows, const int32_t[::1] topics, const int32_t[::1] counts
+    def add_matrix(
+        self, const int64_t[::1] indptr, const int32_t[::1] topics, const int32_t[::1] counts
     ):
-        """Add positive `counts` to the cells (rows, topics)."""
-        cdef int64_t i, elapsed = 0
+        """Add a CSR matrix of positive counts."""
+        cdef int64_t row, i, elapsed = 0
+        cdef Table table = self.table
         with nogil:
-            for i in range(rows.shape[0]):
-                checkpoint(&elapsed, 20)
-                add_count(&self.table, rows[i], topics[i], counts[i])
+            for row in range(self.n_rows):
+                checkpoint(&elapsed, 5 + 10 * (indptr[row + 1] - indptr[row]))
+                for i in range(indptr[row], indptr[row + 1]):
+                    add_count(&table, row, topics[i], counts[i])
 
     def entries(self):
         """The non-zero cells as CSR arrays (counts, topics, row starts)."""
@@ -183,6 +185,7 @@ cdef class CountTable:
         with nogil:
             for row in range(self.n_rows):
                 for i in range(reader.read(row)):
+                    checkpoint(&reader.elapsed, 100)  # fresh pages of `sums` are slow
                     sums[destinations[row], reader.topics[i]] += reader.counts[i]
 
     def pooling_gains(self, double prior):
