@@ -128,8 +128,8 @@ class Chain:
         self.corpus, self.topics = corpus, topics
         self.n_tokens, self.n_docs = corpus.n_tokens, np.count_nonzero(corpus.doc_lengths)
         n_rows = len(corpus.doc_lengths)
-        self._doc_lengths = Histogram.of_values(corpus.doc_lengths)
-        self._doc_mean = Mean(n_rows, np.arange(n_rows, dtype=np.int32))
+        self.doc_lengths = Histogram.of_values(corpus.doc_lengths)
+        self.doc_mean = Mean(n_rows, np.arange(n_rows, dtype=np.int32))
         self._word_mean = Mean(corpus.n_columns, corpus.columns)
         self._count(background)
 
@@ -151,7 +151,7 @@ class Chain:
         corpus = self.corpus
         beta = np.broadcast_to(priors.beta, corpus.n_columns)[corpus.columns]
         sweep = partial(
-            sampler.sweep_sparse if corpus.sparse else sampler.sweep_dense,
+            sampler.sweep,
             corpus, self.topics, self.doc_topic, self.word_topic, self.totals,
             priors.alpha.astype(np.float32), beta.astype(np.float32), priors.beta_sum,
         )  # fmt: skip
@@ -166,7 +166,7 @@ class Chain:
             absent = table_of(self.background[self._absent_columns], 0, sparse=True)
             columns = self._absent_columns if by_column else None
             words = Histogram.join(words, word_histogram(absent, columns))
-        return Summary(docs, self._doc_lengths, words, Histogram.of_values(self.totals))
+        return Summary(docs, self.doc_lengths, words, Histogram.of_values(self.totals))
 
     def doc_pooling_gains(self, alpha: float) -> NDArray[np.float64]:
         return self.doc_topic.pooling_gains(alpha)
@@ -177,11 +177,11 @@ class Chain:
         self._count(relabel_counts(self.background, change))
 
     def record(self) -> None:
-        self._doc_mean.add(self.doc_topic)
+        self.doc_mean.add(self.doc_topic)
         self._word_mean.add(self.word_topic)
 
-    def mean_doc_counts(self) -> NDArray[np.float64]:
-        return self._doc_mean.value(self.doc_topic, final=True)
+    def mean_doc_counts(self, final: bool = True) -> NDArray[np.float64]:
+        return self.doc_mean.value(self.doc_topic, final)
 
     def mean_word_counts(self, final: bool) -> NDArray[np.float64]:
         return without(self._word_mean.value(self.word_topic, final), self.background)

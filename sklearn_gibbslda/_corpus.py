@@ -58,7 +58,7 @@ def automatic_shards(n_tokens: int) -> int:
     return 4 if n_tokens >= SHARDING_STARTS else 1
 
 
-def prefers_sparse(n_topics: int, n_tokens: int) -> bool:
+def prefers_sparse(n_topics: int) -> bool:
     """Whether the sparse kernel will be the faster."""
     return n_topics >= 320
 
@@ -103,7 +103,7 @@ class Corpus:
         self.doc_lengths = row_totals(X)
         self.doc_starts = offsets_of(self.doc_lengths)
         self.n_tokens = int(self.doc_starts[-1])
-        self.sparse = prefers_sparse(n_topics, self.n_tokens)
+        self.sparse = prefers_sparse(n_topics)
         self.n_shards = n_shards = n_shards or automatic_shards(self.n_tokens)
         self._doc_bounds = cut_evenly(self.doc_starts, n_shards)
 

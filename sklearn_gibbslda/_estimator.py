@@ -17,13 +17,14 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ._chain import Chain
+from ._chain import Chain, State
 from ._corpus import row_slices
 from ._guidance import check_seed_topics
 from ._inference import FoldIn, to_proportions
 from ._priors import Priors
 from ._progress import CallbackSupportMixin, Progress, with_callbacks
 from ._start import Start, start_chain
+from ._streaming import Batch
 from ._threads import Team, count_threads
 from ._training import Plan, Trainer
 from ._validation import (
@@ -187,16 +188,25 @@ class BaseGibbsLDA(
         n_shards = None if isinstance(self.n_shards, str) else int(self.n_shards)
         return Start(plan, priors, seeds, n_shards, self.components_ if continues else None)
 
-    def _train(self, chain: Any, start: Start, X: Any, y: Any) -> Trainer:
-        """Run the chain, and set the attributes that are not per document or per token."""
+    def _run(self, chain: State, start: Start, X: Any, y: Any) -> Trainer:
+        """Run the chain, and set the attributes that describe the run."""
         progress = Progress(self, X, y, _provisional_attributes)
         trainer = Trainer(chain, start.priors, start.plan, progress.report)
         progress.begin(trainer)
         trainer.run()
-        self._keep_trace(trainer)
+        progress.end(trainer)
+        before = start.plan.sweeps_before
+        earlier = self.log_likelihoods_ if before else np.empty((0, 2))
+        self.log_likelihoods_ = np.vstack([earlier, *trainer.trace])
+        self.n_iter_, self.n_burn_in_ = before + trainer.n_sweeps, before + trainer.n_burn_in
+        self.converged_ = trainer.converged
+        return trainer
+
+    def _train(self, chain: State, start: Start, X: Any, y: Any) -> None:
+        """Set all the attributes that are not per document or per token."""
+        trainer = self._run(chain, start, X, y)
         self._seed, self._corpus_digest = start.plan.seed, None
         vars(self).update(_topic_attributes(chain.mean_word_counts(final=True), trainer.priors))
-        progress.end(trainer)
         if self.tol is not None and not (trainer.converged or trainer.stopped):
             warnings.warn(
                 f"The likelihood had not levelled off when max_iter={self.max_iter} cut burn-in "
@@ -204,14 +214,6 @@ class BaseGibbsLDA(
                 ConvergenceWarning,
                 stacklevel=4,
             )
-        return trainer
-
-    def _keep_trace(self, trainer: Trainer) -> None:
-        before = trainer.plan.sweeps_before
-        earlier = self.log_likelihoods_ if before else np.empty((0, 2))
-        self.log_likelihoods_ = np.vstack([earlier, *trainer.trace])
-        self.n_iter_, self.n_burn_in_ = before + trainer.n_sweeps, before + trainer.n_burn_in
-        self.converged_ = trainer.converged
 
     def _fold_in(self, X: Any) -> FoldIn:
         """Validate X against the fitted model, ready for inference."""
@@ -395,6 +397,7 @@ class GibbsLDA(BaseGibbsLDA):
             self._corpus_digest = digest
         return self
 
+    @with_callbacks
     def partial_fit(self, X: Any, y: Any = None) -> Self:
         """Add a batch of documents to the model, in memory that the stream does not grow.
 
@@ -419,7 +422,26 @@ class GibbsLDA(BaseGibbsLDA):
             self._check_continuation(X, continues)
             start = self._start(continues)
             check_fit_memory(counts, start.plan.n_topics)
-            raise NotImplementedError
+            if continues:
+                earlier = self.topic_word_counts_.T
+            else:
+                earlier = np.zeros((counts.shape[1], start.plan.n_topics))
+                self.log_likelihoods_ = np.empty((0, 2))
+                self.n_iter_, self.n_burn_in_, self.converged_ = 0, 0, False
+            self._seed, self._corpus_digest = start.plan.seed, None
+            if not counts.nnz:
+                vars(self).update(_topic_attributes(earlier, start.priors))
+                self.assignments_ = np.empty(0, np.uint16)
+                self.doc_topic_ = to_proportions(
+                    np.zeros((counts.shape[0], earlier.shape[1])), self.alpha_
+                )
+                return self
+            batch = Batch(counts, earlier, start)
+            chain = start_chain(counts, batch.start, team, batch.background)
+            trainer = self._run(chain, batch.start, X, y)
+            priors = batch.priors_after(chain, trainer.priors)
+            vars(self).update(_topic_attributes(batch.counts_after(chain), priors))
+            self._keep_documents(chain)
         return self
 
     def _checked_threads(self) -> int:
@@ -465,4 +487,6 @@ class GibbsLDA(BaseGibbsLDA):
         score : float
             Higher is better.
         """
-        return self._fold_in(X).score()
+        log_likelihood, n_tokens = self._fold_in(X).completion()
+        check_has_tokens(n_tokens, "score")
+        return log_likelihood / n_tokens

@@ -13,7 +13,6 @@ from ._corpus import SLICE, cut_evenly, offsets_of, row_slices, row_totals
 from ._kernels import rows, sampler
 from ._kernels.tables import aligned_zeros, padded_width
 from ._threads import Team
-from ._validation import check_has_tokens
 
 Result = TypeVar("Result")
 
@@ -158,12 +157,12 @@ class FoldIn:
             seeds ^= draws.astype(np.uint64)
         return np.concatenate(self._map(lambda X, part: self._assignments(X, seeds[part])))
 
-    def score(self) -> float:
-        """Infer theta from half of each row's tokens; the others' mean log-likelihood.
+    def completion(self) -> tuple[float, int]:
+        """Infer theta from half of each row's tokens, and score the others.
 
-        The halves follow from the row alone, so all models are scored on the same tokens.
+        Returns their log-likelihood and their number. The halves follow from the row
+        alone, so all models are scored on the same tokens.
         """
-        check_has_tokens(self._X.nnz, "score")
         scores, n_tokens = zip(*self._map(lambda X, _: self._completion(X)), strict=True)
         # An exact sum does not depend on the order of the rows.
-        return math.fsum(np.concatenate(scores)) / sum(n_tokens)
+        return math.fsum(np.concatenate(scores)), sum(n_tokens)

@@ -48,16 +48,19 @@ class Progress:
             return False
         task = self._context.subcontext(task_name="sweeps")
         task.call_on_fit_task_begin(**self._hook_arguments)
-        return task.call_on_fit_task_end(
-            **self._hook_arguments, reconstruction_attributes=lambda: self._attributes(trainer)
-        )
+        return self._end_task(task, trainer)
 
     def end(self, trainer: Trainer) -> None:
         if self._estimator.verbose:
             outcome = "converged" if trainer.converged else "finished"
             print(f"[GibbsLDA] {outcome} after {trainer.n_sweeps} sweeps", flush=True)
         if self._context is not None:
-            self._context.call_on_fit_task_end(**self._hook_arguments, reconstruction_attributes={})
+            self._end_task(self._context, trainer)
+
+    def _end_task(self, task: Any, trainer: Trainer) -> bool:
+        return task.call_on_fit_task_end(
+            **self._hook_arguments, reconstruction_attributes=lambda: self._attributes(trainer)
+        )
 
     def _print(self, trainer: Trainer) -> None:
         phase, n_sweeps, then = self._printed

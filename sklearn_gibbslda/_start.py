@@ -62,7 +62,7 @@ def start_chain(
     if assignments is None:
         topics = _random_topics(corpus.n_tokens, start.n_topics, seed)
     elif assignments.shape != (corpus.n_tokens,) or not (
-        0 <= assignments.min() <= assignments.max() < start.n_topics
+        assignments.min(initial=0) >= 0 and assignments.max(initial=0) < start.n_topics
     ):
         raise ValueError(
             "assignments_ no longer holds one valid topic per token. Delete it, or fit with "

@@ -387,20 +387,17 @@ cdef int sample_dense_block(void* state, Block* block) except -1 nogil:
     return sample_batches(s, block, <int32_t*>docs, <int32_t*>words)
 
 
-def sweep_dense(
-    corpus, uint16_t[::1] topics, CountTable doc_topic, CountTable word_topic,
-    int64_t[::1] totals, const float[::1] alpha, const float[::1] beta, double beta_sum,
-    uint64_t seed, shared,
-):
-    """Resample every token once, together with other threads given the same `shared`."""
+cdef void* prepare_dense(
+    list memory, corpus, CountTable doc_topic, CountTable word_topic, const float[::1] alpha,
+    const float[::1] beta, double beta_sum,
+) except NULL:
     cdef const uint16_t[::1] batches = corpus.batches
     cdef const int64_t[::1] batch_starts = corpus.batch_starts
     cdef Py_ssize_t k, width = doc_topic.table.width
-    cdef list memory = []
     cdef float* rows = <float*>scratch(memory, 10 * width * sizeof(float))
-    cdef Dense s
+    cdef Dense* s = <Dense*>scratch(memory, sizeof(Dense))
     s.doc_topic, s.word_topic = doc_topic.table, word_topic.table
-    s.n_topics, s.width, s.elapsed = totals.shape[0], width, 0
+    s.n_topics, s.width = alpha.shape[0], width
     s.beta, s.beta_sum = &beta[0], beta_sum
     s.batches, s.batch_starts = &batches[0], &batch_starts[0]
     s.sums = new_sums(memory, width)
@@ -412,4 +409,4 @@ def sweep_dense(
         s.real[k] = k < s.n_topics
         s.alpha[k] = alpha[k] if k < s.n_topics else 0
         s.excess[k] = 1
-    run_rounds(sample_dense_block, &s, corpus, topics, totals, seed, shared)
+    return s

@@ -67,5 +67,6 @@ cdef int run_rounds(
 
 cdef void* scratch(list keep_alive, Py_ssize_t n_bytes) except NULL:
     """Zeroed, aligned memory that lasts as long as `keep_alive`."""
-    keep_alive.append(aligned_zeros(n_bytes, np.uint8))
-    return <void*><size_t>keep_alive[len(keep_alive) - 1].ctypes.data
+    cdef uint8_t[::1] room = np.zeros(n_bytes + 64, np.uint8)
+    keep_alive.append(room)
+    return &room[-<size_t>&room[0] % 64]

@@ -2,7 +2,7 @@
 import numpy as np
 
 from libc.math cimport INFINITY
-from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from .checkpoints cimport checkpoint
@@ -16,10 +16,24 @@ from .tables cimport (
     load_counts,
 )
 
-from .tables import aligned_zeros
-
 include "rounds.pxi"
 include "draws.pxi"
 include "dense.pxi"
 include "sparse.pxi"
 include "fold_in.pxi"
+
+
+def sweep(
+    corpus, uint16_t[::1] topics, CountTable doc_topic, CountTable word_topic,
+    int64_t[::1] totals, const float[::1] alpha, const float[::1] beta, double beta_sum,
+    uint64_t seed, shared,
+):
+    """Resample every token once, together with other threads given the same `shared`."""
+    cdef list memory = []
+    cdef void* state
+    if corpus.sparse:
+        state = prepare_sparse(memory, doc_topic, word_topic, alpha, beta, beta_sum)
+        run_rounds(sample_sparse_block, state, corpus, topics, totals, seed, shared)
+    else:
+        state = prepare_dense(memory, corpus, doc_topic, word_topic, alpha, beta, beta_sum)
+        run_rounds(sample_dense_block, state, corpus, topics, totals, seed, shared)

@@ -274,18 +274,14 @@ cdef int sample_sparse_block(void* state, Block* block) except -1 nogil:
     return 0
 
 
-def sweep_sparse(
-    corpus, uint16_t[::1] topics, CountTable doc_topic, CountTable word_topic,
-    int64_t[::1] totals, const float[::1] alpha, const float[::1] beta, double beta_sum,
-    uint64_t seed, shared,
-):
-    """Like `sweep_dense`, for tables of lists and tokens in document order."""
-    cdef Py_ssize_t k, n_topics = totals.shape[0]
-    cdef list memory = []
-    cdef Sparse s
+cdef void* prepare_sparse(
+    list memory, CountTable doc_topic, CountTable word_topic, const float[::1] alpha,
+    const float[::1] beta, double beta_sum,
+) except NULL:
+    cdef Py_ssize_t k, n_topics = alpha.shape[0]
+    cdef Sparse* s = <Sparse*>scratch(memory, sizeof(Sparse))
     s.doc_topic, s.word_topic = doc_topic.table, word_topic.table
     s.n_topics, s.beta, s.beta_sum = n_topics, &beta[0], beta_sum
-    s.elapsed = s.n_newcomers = 0
     s.topics = <Topic*>scratch(memory, n_topics * sizeof(Topic))
     s.factor = <float*>scratch(memory, n_topics * sizeof(float))
     s.newcomers = <uint32_t*>scratch(memory, (n_topics + 1) * sizeof(uint32_t))
@@ -294,4 +290,4 @@ def sweep_sparse(
     s.sums = <float*>scratch(memory, (n_topics + (1 << 15) + 2 * LANES) * sizeof(float))
     for k in range(n_topics):
         s.topics[k].alpha = alpha[k]
-    run_rounds(sample_sparse_block, &s, corpus, topics, totals, seed, shared)
+    return s

@@ -1,0 +1,16 @@
+"""One module per library, each with some of these functions, all on one thread.
+
+sweep_seconds(X, k, n_warm, n_timed)
+    Seconds per sweep under alpha 0.1 and beta 0.01, after `n_warm` from a random start.
+fit(X, k, seed, n_iter)
+    A `Fitted` with the library's defaults; `n_iter` None leaves the budget to it too.
+transform_seconds(train, test, k)
+stream(batches, k, n_docs)
+"""
+
+import importlib
+from types import ModuleType
+
+
+def adapter(library: str) -> ModuleType:
+    return importlib.import_module(f".{library}", __name__)
