@@ -1,0 +1,112 @@
+"""Time each table, metric and plot against the default fit, and coherence against gensim.
+
+Usage: python benchmarks/analysis.py COUNTS.npz K [--cache MODEL.pkl] [--pyldavis]
+
+Times are CPU seconds of this process. Plots include rendering to PNG.
+"""
+
+import argparse
+import io
+import pickle
+import time
+from functools import partial
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import numpy as np
+from gensim.corpora import Dictionary
+from gensim.matutils import Sparse2Corpus
+from gensim.models import CoherenceModel
+from scipy.sparse import load_npz
+
+from sklearn_gibbslda import GibbsLDA, inspection, metrics, plotting
+
+
+def timed(function):
+    start = time.process_time()
+    result = function()
+    return result, time.process_time() - start
+
+
+def default_fit(X, n_topics, cache):
+    """The model and the seconds that its fit took."""
+    if cache and cache.exists():
+        model, seconds = pickle.loads(cache.read_bytes())
+        if (len(model.doc_topic_), *model.components_.shape) != (X.shape[0], n_topics, X.shape[1]):
+            raise SystemExit(f"{cache} holds a model of another corpus or k. Delete it.")
+        return model, seconds
+    fit = timed(lambda: GibbsLDA(n_topics, random_state=0).fit(X))
+    if cache:
+        cache.write_bytes(pickle.dumps(fit))
+    return fit
+
+
+def render(display, *arguments):
+    figure = display.from_estimator(*arguments).figure_
+    figure.savefig(io.BytesIO(), format="png")
+    plt.close(figure)
+
+
+def tasks(model, X):
+    years = np.linspace(1900, 2000, X.shape[0])
+    unseen = X[:-1]  # not the training corpus, so its mixtures must be inferred
+    return {
+        **{
+            f"top_words, {ranking}": partial(inspection.top_words, model, ranking=ranking)
+            for ranking in ("probability", "relevance", "frex")
+        },
+        "top_documents": partial(inspection.top_documents, model, X),
+        "top_documents, other corpus": partial(inspection.top_documents, model, unseen),
+        "topic_table": partial(inspection.topic_table, model, X),
+        "topic_prevalence": partial(inspection.topic_prevalence, model, X, years, n_bins=30),
+        "topic_health": partial(metrics.topic_health, model, X),
+        "coherence, npmi": partial(metrics.coherence, model, X),
+        "coherence, umass": partial(metrics.coherence, model, X, measure="umass"),
+        "TopWordsDisplay": partial(render, plotting.TopWordsDisplay, model),
+        "ConvergenceDisplay": partial(render, plotting.ConvergenceDisplay, model),
+        "MixtureDisplay": partial(render, plotting.MixtureDisplay, model, X),
+        "PrevalenceDisplay": partial(render, plotting.PrevalenceDisplay, model, X, years),
+    }
+
+
+def compare_with_gensim(model, X):
+    # gensim gets its own input format ready-made, outside the timing.
+    words = [str(column) for column in range(X.shape[1])]
+    corpus = list(Sparse2Corpus(X, documents_columns=False))
+    dictionary = Dictionary([[word] for word in words])
+    topics = inspection.top_words(model, words).tolist()
+    theirs, their_seconds = timed(
+        lambda: CoherenceModel(
+            topics=topics, corpus=corpus, dictionary=dictionary, coherence="u_mass", topn=10
+        ).get_coherence_per_topic()
+    )
+    ours, our_seconds = timed(lambda: metrics.coherence(model, X, measure="umass"))
+    print(
+        f"u_mass: gensim {their_seconds:.2f} s, ours {our_seconds:.2f} s, "
+        f"{their_seconds / our_seconds:.1f}x; largest difference {abs(ours - theirs).max():.1e}"
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("counts", type=Path, help="a matrix saved by scipy.sparse.save_npz")
+    parser.add_argument("k", type=int, help="number of topics")
+    parser.add_argument("--cache", type=Path, help="keep the fitted model in this pickle")
+    parser.add_argument("--pyldavis", action="store_true", help="also time to_pyldavis")
+    arguments = parser.parse_args()
+
+    plt.switch_backend("agg")
+    X = load_npz(arguments.counts).tocsr()
+    model, fit_seconds = default_fit(X, arguments.k, arguments.cache)
+    print(f"{'fit':30}{fit_seconds:8.2f} s")
+    chosen = tasks(model, X)
+    if arguments.pyldavis:
+        chosen["to_pyldavis"] = partial(inspection.to_pyldavis, model, X)
+    for name, task in chosen.items():
+        _, seconds = timed(task)
+        print(f"{name:30}{seconds:8.2f} s{seconds / fit_seconds:8.1%}", flush=True)
+    compare_with_gensim(model, X)
+
+
+if __name__ == "__main__":
+    main()
