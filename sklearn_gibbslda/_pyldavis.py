@@ -36,7 +36,8 @@ def _hellinger_map(topics: Any) -> NDArray[np.float64]:
 def prepare(
     phi: NDArray, theta: NDArray, lengths: NDArray, words: NDArray, totals: NDArray, **options: Any
 ) -> PreparedData:
-    options = {"mds": _hellinger_map, "n_jobs": 1} | options
+    # Nearly all the time goes on ranking the vocabulary at each step of the slider.
+    options = {"mds": _hellinger_map, "lambda_step": 0.025, "n_jobs": 1} | options
     terms = [str(word) for word in words]
     return PreparedData(
         *pyLDAvis.prepare(

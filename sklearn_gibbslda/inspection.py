@@ -308,7 +308,8 @@ def to_pyldavis(model: Any, X: Any, feature_names: ArrayLike | None = None, **op
         The words, in column order. None takes them from the model.
     **options : dict
         ``R``, ``lambda_step``, ``mds``, ``n_jobs`` or ``plot_opts``, for
-        ``pyLDAvis.prepare``. By default the map shows Hellinger distances.
+        ``pyLDAvis.prepare``. By default the map shows Hellinger distances, and
+        ``lambda_step`` is 0.025.
 
     Returns
     -------
