@@ -54,7 +54,7 @@ class ClusterChain:
         self.n_tokens = sum(n_tokens for _, _, n_tokens in report.shapes)
         check_has_tokens(self.n_tokens, "learn from")
         self.n_docs = int(report.doc_lengths.sum())
-        self._background = self._start.seed_counts(self.n_tokens)
+        self._background = self._start.seed_counts(report.word_counts.sum(axis=1, dtype=np.int64))
         self._adopt(report)
 
     def _submit(self, worker: str, function: Callable, *arguments: Any) -> distributed.Future:

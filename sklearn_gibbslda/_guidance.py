@@ -1,4 +1,4 @@
-"""Guided topics: seed words as fixed background counts."""
+"""Guided topics: seed words as fixed background counts, and a start near them."""
 
 from collections.abc import Iterable
 from numbers import Integral
@@ -8,10 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from ._corpus import Corpus, row_slices
 from ._validation import LARGEST_TOTAL
 
-# A topic's seeds weigh this much beside a topic of average size.
-_WEIGHT = 0.25
+# Each seed counts for its topic this many times as often as it occurs, but together no more
+# than a share of an average topic: heavier seeds would crowd all other words out.
+_WEIGHT, _MOST_WEIGHT = 10, 0.1
+# At the start, each occurrence of a seed brings this many tokens of its document along.
+_REACH = 20
 
 
 def _is_list(value: Any) -> bool:
@@ -54,11 +58,31 @@ def check_seed_topics(
     return [sorted({column(seed) for seed in seeds}) for seeds in seed_topics]
 
 
-def seed_counts(seeds: list[list[int]], n_tokens: int, n_columns: int, n_topics: int) -> csr_array:
-    """The (columns, topics) pseudo-counts that tie each seed to its topic."""
-    sizes = np.array([len(columns) for columns in seeds], np.intp)
-    topics = np.repeat(np.arange(len(seeds)), sizes)
+def _membership(seeds: list[list[int]], n_columns: int, n_topics: int) -> csr_array:
+    """A (columns, topics) matrix with a 1 for each seed."""
+    topics = np.repeat(np.arange(len(seeds)), np.array(list(map(len, seeds)), np.intp))
     columns = np.array([column for columns in seeds for column in columns], np.intp)
-    counts = np.ceil(_WEIGHT * n_tokens / n_topics / sizes[topics])
-    counts = np.clip(counts, 1, LARGEST_TOTAL // 4 // max(len(seeds), 1)).astype(np.int32)
-    return csr_array((counts, (columns, topics)), shape=(n_columns, n_topics))
+    return csr_array((np.ones(len(topics), np.int32), (columns, topics)), (n_columns, n_topics))
+
+
+def seed_counts(seeds: list[list[int]], occurrences: NDArray, n_topics: int) -> csr_array:
+    """The (columns, topics) pseudo-counts that tie each seed to its topic."""
+    counts = _membership(seeds, len(occurrences), n_topics)
+    most = min(_MOST_WEIGHT * occurrences.sum() / n_topics, LARGEST_TOTAL / 4 / max(len(seeds), 1))
+    weights = _WEIGHT * np.repeat(occurrences, np.diff(counts.indptr))
+    by_topic = np.bincount(counts.indices, weights, n_topics)[counts.indices]
+    counts.data += (weights * np.minimum(1, most / np.maximum(by_topic, 1))).astype(np.int32)
+    return counts
+
+
+def start_near_seeds(
+    topics: NDArray[np.uint16], X: csr_array, corpus: Corpus, seeds: list[list[int]], seed: int
+) -> None:
+    """Move tokens of documents that are rich in a topic's seeds into that topic."""
+    hits = X @ _membership(seeds, X.shape[1], len(seeds))
+    nearest = np.ravel(hits.argmax(axis=1)).astype(np.uint16)
+    pull = _REACH * hits.max(axis=1).toarray().ravel() / np.maximum(corpus.doc_lengths, 1)
+    generator = np.random.default_rng([seed, 1])
+    for part in row_slices(corpus.n_tokens, 1):
+        docs = corpus.docs[: corpus.n_tokens][part]
+        np.copyto(topics[part], nearest[docs], where=generator.random(len(docs)) < pull[docs])

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from ._chain import Chain
-from ._corpus import Corpus, row_slices
-from ._guidance import seed_counts
+from ._corpus import Corpus, column_totals, row_slices
+from ._guidance import seed_counts, start_near_seeds
 from ._inference import FoldIn
 from ._priors import Priors
 from ._threads import Team
@@ -33,8 +33,8 @@ class Start:
             return len(self.components)
         return self.plan.n_topics + self.plan.n_spares
 
-    def seed_counts(self, n_tokens: int) -> csr_array:
-        return seed_counts(self.seeds, n_tokens, self.priors.n_columns, self.n_topics)
+    def seed_counts(self, occurrences: NDArray) -> csr_array:
+        return seed_counts(self.seeds, occurrences, self.n_topics)
 
 
 def _random_topics(n_tokens: int, n_topics: int, seed: int) -> NDArray[np.uint16]:
@@ -61,6 +61,8 @@ def start_chain(
         ).assignments()
     if assignments is None:
         topics = _random_topics(corpus.n_tokens, start.n_topics, seed)
+        if start.seeds and corpus.n_tokens:
+            start_near_seeds(topics, X, corpus, start.seeds, seed)
     elif assignments.shape != (corpus.n_tokens,) or not (
         assignments.min(initial=0) >= 0 and assignments.max(initial=0) < start.n_topics
     ):
@@ -71,5 +73,5 @@ def start_chain(
     else:
         topics = corpus.to_sweep_order(assignments.astype(np.uint16, copy=False))
     return Chain(
-        corpus, topics, start.seed_counts(corpus.n_tokens) if background is None else background
+        corpus, topics, start.seed_counts(column_totals(X)) if background is None else background
     )

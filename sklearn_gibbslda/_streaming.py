@@ -22,6 +22,8 @@ _RECENCY = 2
 # Priors learned from half-formed topics would keep them blurred, so batches are sampled
 # with a mean alpha no larger than this, and a beta no smaller.
 _SHARP_ALPHA, _SMOOTH_BETA = 0.05, 0.07
+# Earlier counts far short of this are no topics yet, and a larger batch starts afresh.
+_TOKENS_TO_FORM_A_TOPIC = 100
 # Learned priors move as if this many documents per topic spoke for their present values.
 _PRIOR_INERTIA = 4
 
@@ -46,15 +48,15 @@ class Batch:
         self._kept = (1 - self._share) ** _RECENCY
         n_sweeps = max(_FEWEST_SWEEPS, round(_MOST_SWEEPS * math.sqrt(self._share)))
         plan = replace(start.plan, max_iter=min(start.plan.max_iter, n_sweeps))
-        if not n_earlier:
+        if n_earlier < min(n_tokens, _TOKENS_TO_FORM_A_TOPIC * plan.n_topics) / 2:
             self.start = replace(start, plan=replace(plan, fresh=True), components=None)
-            self.background = self.start.seed_counts(n_tokens)
+            self.background: csr_array | None = None
             return
         plan = replace(plan, tol=None, seed=mix_seed(plan.seed, round(n_earlier)))
         self.start = replace(start, plan=plan, priors=_for_sampling(start.priors))
         scale = self._kept * min(1, LARGEST_TOTAL / 2 / self._word_totals.max())
         counts = csr_array((earlier * scale + 0.5).astype(np.int32))
-        self.background = counts + start.seed_counts(round(n_earlier * scale) + n_tokens)
+        self.background = counts + start.seed_counts(self._word_totals * scale + column_totals(X))
 
     def counts_after(self, chain: Chain) -> NDArray[np.float64]:
         """The counts with the batch. Each word's add up to its occurrences so far."""

@@ -104,8 +104,7 @@ class Trainer:
             self.priors = self.priors.updated(state)
         sweep = self.plan.sweeps_before + self.n_sweeps
         self.trace.append((sweep, self.priors.log_likelihood(state)))
-        # Topics can be handed over only when there are as many as were asked for.
-        self.stopped = self._report(self) and self.phase in ("burn-in", "averaging")
+        self.stopped = self._report(self)
 
     def _explore(self) -> None:
         """Find a good region: large priors first, so that topics form slowly, then repair."""
@@ -119,15 +118,15 @@ class Trainer:
         self._advance_to(plan.scaled(_WARM_UP))
         self._learning = True
         self.priors = self.priors.with_given(wanted)
-        if not plan.n_spares:
-            return self._settle(wanted)
-        self.phase = "repair"
-        self._advance_to(plan.scaled(_FIRST_MERGE))
-        self._merge(wanted)
-        seed = mix_seed(~plan.seed % 2**64, 0)
-        self._relabel(_repair.split_largest(self.chain.totals, plan.n_spares, seed), wanted)
-        self._advance_to(plan.scaled(_LAST_MERGE))
-        self._merge(wanted)
+        if plan.n_spares:
+            self.phase = "repair"
+            self._advance_to(plan.scaled(_FIRST_MERGE))
+            self._merge(wanted)
+        if plan.n_spares and not self.stopped:
+            seed = mix_seed(~plan.seed % 2**64, 0)
+            self._relabel(_repair.split_largest(self.chain.totals, plan.n_spares, seed), wanted)
+            self._advance_to(plan.scaled(_LAST_MERGE))
+            self._merge(wanted)
         self._settle(wanted)
 
     def _merge(self, wanted: Priors) -> None:

@@ -57,12 +57,14 @@ def _as_numeric_matrix(X: Any, min_rows: int) -> Any:
     """X in CSR, CSC or COO format, with sound indices."""
     if _is_sparse_frame(X):
         X = X.sparse.to_coo()
+    elif isinstance(X, np.matrix):
+        X = np.asarray(X)
     if sp.issparse(X):
         X = _check_structure(X)
     elif _holds_text(X):
         raise ValueError(_TEXT_MESSAGE)
-    elif hasattr(X, "sparse"):
-        X = X.sparse.to_dense()
+    elif hasattr(X, "iloc"):
+        X = X.to_numpy(np.float64, na_value=np.nan) if _has_special_columns(X) else X.to_numpy()
     X = check_array(
         X,
         accept_sparse=True,
@@ -88,13 +90,20 @@ def _is_sparse_frame(X: Any) -> bool:
     )
 
 
+def _has_special_columns(X: Any) -> bool:
+    """Whether a pandas object has nullable or sparse columns, which would become objects."""
+    dtypes = set(X.dtypes) if X.ndim == 2 else {X.dtype}
+    return not all(isinstance(dtype, np.dtype) for dtype in dtypes)
+
+
 def _holds_text(X: Any) -> bool:
     if hasattr(X, "iloc"):
-        X = X.iloc[:1].to_numpy()
-    first = X
-    while isinstance(first, list | tuple | np.ndarray) and getattr(first, "ndim", 1) and len(first):
-        first = first[0]
-    return isinstance(first, str | bytes)
+        return any(map(_holds_text, X.iloc[:1].to_numpy().flat))
+    if isinstance(X, np.ndarray):
+        return any(map(_holds_text, X.flat[:1]))
+    if isinstance(X, list | tuple):
+        return any(map(_holds_text, X[:1]))
+    return isinstance(X, str | bytes)
 
 
 def _check_structure(X: Any) -> Any:

@@ -63,16 +63,20 @@ SPELLINGS = {
 }
 
 
+def contents(X):
+    return pickle.dumps(vars(X) if sp.issparse(X) else np.array(X).tolist())
+
+
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("spelling", SPELLINGS)
 def test_every_spelling_gives_the_same_model_and_is_left_alone(spelling):
     X = SPELLINGS[spelling]
-    before = pickle.dumps(vars(X) if sp.issparse(X) else X)
+    before = contents(X)
     model, expected = plain(3).fit(X), plain(3).fit(DENSE)
     assert_same_model(model, expected)
     np.testing.assert_array_equal(model.transform(X), expected.transform(DENSE))
     assert model.score(X) == expected.score(DENSE)
-    assert pickle.dumps(vars(X) if sp.issparse(X) else X) == before
+    assert contents(X) == before
 
 
 @pytest.mark.parametrize("build", [np.array, sp.csr_array, pd.DataFrame])

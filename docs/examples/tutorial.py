@@ -70,7 +70,7 @@ themes = [
     ["schools", "teachers", "students"],
 ]
 seeds = [[vocabulary[word] for word in theme] for theme in themes]
-guided = clone(model).set_params(lda__seed_topics=seeds, lda__alpha=0.1).fit(texts)
+guided = clone(model).set_params(lda__seed_topics=seeds).fit(texts)
 print(inspection.top_words(guided, n_words=8)[:3])
 
 # [prevalence]
