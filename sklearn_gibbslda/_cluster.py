@@ -157,13 +157,13 @@ class ClusterChain:
         self.n_topics = counts.shape[1]
         self.totals = np.ones(counts.shape[0], np.int64) @ counts
         # A 32-bit count that has wrapped round loses 2**32 tokens from the totals.
-        largest = (counts @ np.ones(self.n_topics, np.int64)).max()
-        if largest > 1.5 * LARGEST_TOTAL or self.totals.sum() < self.n_tokens:
+        word_counts = counts @ np.ones(self.n_topics, np.int64)
+        if word_counts.max() > 1.5 * LARGEST_TOTAL or self.totals.sum() < self.n_tokens:
             raise ValueError(
                 f"A word occurs more than {LARGEST_TOTAL:,} times in X, which would overflow "
                 "the counts. Drop the most frequent words, or fit on a sample."
             )
-        self.word_topic = table_of(counts, 0, prefers_sparse(self.n_topics))
+        self.word_topic = table_of(counts, 0, prefers_sparse(self.n_topics, word_counts))
 
     def advance(self, priors: Priors, seeds: Sequence[int]) -> None:
         self._priors = priors

@@ -50,17 +50,22 @@ def cut_evenly(starts: NDArray[np.int64], n_parts: int) -> NDArray[np.intp]:
     return np.concatenate([[0], inner, [len(middles)]])
 
 
-def automatic_shards(n_tokens: int) -> int:
+def automatic_shards(n_tokens: int, n_docs: int, sparse: bool) -> int:
     """More shards feed more cores, but each costs a pass over the documents' counts."""
+    if n_tokens < SHARDING_STARTS or n_docs == 1:
+        return 1
+    # That pass costs the sparse kernel more.
+    work = n_tokens // 4 if sparse else n_tokens
     for threshold, n_shards in ((8_000_000, 32), (4_000_000, 16), (1_000_000, 8)):
-        if n_tokens >= threshold:
+        if work >= threshold and n_docs >= 2 * n_shards:
             return n_shards
-    return 4 if n_tokens >= SHARDING_STARTS else 1
+    return 4
 
 
-def prefers_sparse(n_topics: int) -> bool:
-    """Whether the sparse kernel will be the faster."""
-    return n_topics >= 320
+def prefers_sparse(n_topics: int, word_counts: NDArray[np.int64]) -> bool:
+    """Whether the sparse kernel is the faster. Frequent words make its lists long."""
+    typical = np.square(word_counts, dtype=float).sum() / max(word_counts.sum(), 1)
+    return bool(n_topics > np.clip(42 * typical**0.29, 260, 1900))
 
 
 def _deal_words(counts: NDArray[np.int64], n_shards: int) -> list[NDArray[np.intp]]:
@@ -103,11 +108,13 @@ class Corpus:
         self.doc_lengths = row_totals(X)
         self.doc_starts = offsets_of(self.doc_lengths)
         self.n_tokens = int(self.doc_starts[-1])
-        self.sparse = prefers_sparse(n_topics)
-        self.n_shards = n_shards = n_shards or automatic_shards(self.n_tokens)
+        counts = column_totals(X)
+        self.sparse = prefers_sparse(n_topics, counts)
+        self.n_shards = n_shards = n_shards or automatic_shards(
+            self.n_tokens, X.shape[0], self.sparse
+        )
         self._doc_bounds = cut_evenly(self.doc_starts, n_shards)
 
-        counts = column_totals(X)
         word_shards = _deal_words(counts, n_shards)
         self.columns = np.concatenate(word_shards).astype(np.int32)
         self.word_counts = counts[self.columns]

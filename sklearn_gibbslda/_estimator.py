@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from numbers import Integral, Real
 from typing import Any, Self
 
@@ -30,9 +31,9 @@ from ._training import Plan, Trainer
 from ._validation import (
     MOST_SHARDS,
     MOST_TOPICS,
-    check_counts,
     check_fit_memory,
     check_has_tokens,
+    check_input,
     check_memory,
     check_prior,
 )
@@ -67,7 +68,7 @@ class BaseGibbsLDA(
         beta: ArrayLike | str = "auto",
         max_iter: int = 1000,
         tol: float | None = 5e-4,
-        n_draws: int = 50,
+        n_draws: int = 40,
         transform_iter: int = 20,
         n_shards: int | str = "auto",
         seed_topics: Any = None,
@@ -219,8 +220,7 @@ class BaseGibbsLDA(
         """Validate X against the fitted model, ready for inference."""
         check_is_fitted(self)
         self._check_inference_parameters()
-        counts = check_counts(X)
-        self._check_columns(X)
+        counts = check_input(X, self._check_columns)
         return self._fold_in_counts(counts)
 
     def _fold_in_counts(self, counts: csr_array) -> FoldIn:
@@ -300,11 +300,11 @@ class GibbsLDA(BaseGibbsLDA):
         Burn-in ends when the log-likelihood per token rises by less than this per sweep.
         None turns off the stopping rule, the warm-up and the repair of stuck topics:
         `fit` then runs exactly `max_iter` plain sweeps from a uniform random start.
-    n_draws : int, default=50
+    n_draws : int, default=40
         The most late states that are averaged. 1 uses the final state alone.
     transform_iter : int, default=20
-        Sweeps over a long document in `transform` and `score`; shorter ones get up to six
-        times as many. More sweeps lower the Monte Carlo error.
+        Sweeps over a 400-token document in `transform` and `score`; shorter ones get up to
+        six times as many. More sweeps lower the Monte Carlo error.
     n_shards : "auto" or int, default="auto"
         Documents and words are each cut into this many shards, which bounds the threads
         that `fit` can use. Shards see each other's topic totals a little late; 1 is the
@@ -381,8 +381,7 @@ class GibbsLDA(BaseGibbsLDA):
         """
         with self._all_or_nothing(), Team(self._checked_threads()) as team:
             continues = self.warm_start and self.__sklearn_is_fitted__()
-            counts = check_counts(X)
-            self._check_continuation(X, continues)
+            counts = check_input(X, partial(self._check_continuation, continues=continues))
             check_has_tokens(counts.nnz, "learn from")
             start = self._start(continues)
             check_fit_memory(counts, start.plan.n_topics)
@@ -418,8 +417,7 @@ class GibbsLDA(BaseGibbsLDA):
         """
         with self._all_or_nothing(), Team(self._checked_threads()) as team:
             continues = self.__sklearn_is_fitted__()
-            counts = check_counts(X, min_rows=0)
-            self._check_continuation(X, continues)
+            counts = check_input(X, partial(self._check_continuation, continues=continues), 0)
             start = self._start(continues)
             check_fit_memory(counts, start.plan.n_topics)
             if continues:

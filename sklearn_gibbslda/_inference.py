@@ -16,9 +16,9 @@ from ._threads import Team
 
 Result = TypeVar("Result")
 
-# Documents shorter than this get more sweeps: they are noisier, and cheap.
-_LONG_DOCUMENT = 400
-_MOST_EXTRA_EFFORT = 6
+# A document of this length gets `n_iter` sweeps. Shorter ones are noisier, and get more.
+_USUAL_LENGTH = 400
+_EFFORT_RANGE = 0.8, 6
 _SPLIT_SEED = 0
 
 
@@ -90,7 +90,7 @@ class FoldIn:
         topics = np.empty(len(words) - 1, np.uint16)
         if not len(topics):
             return topics
-        effort = np.clip(np.sqrt(_LONG_DOCUMENT / np.maximum(lengths, 1)), 1, _MOST_EXTRA_EFFORT)
+        effort = np.clip(np.sqrt(_USUAL_LENGTH / np.maximum(lengths, 1)), *_EFFORT_RANGE)
         n_sweeps = (self._n_iter * effort).astype(np.int64) + 1
         n_burn_in = np.maximum(n_sweeps // 4, 1)
         # Longest first, so that the kernel's places fall idle together.

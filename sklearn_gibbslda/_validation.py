@@ -2,6 +2,7 @@
 
 import copy
 import os
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -42,6 +43,18 @@ def check_counts(X: Any, min_rows: int = 1) -> sp.csr_array:
     counts.data = np.ascontiguousarray(X.data[: X.nnz])
     counts.indices = np.ascontiguousarray(X.indices[: X.nnz], np.int32)
     counts.indptr = np.ascontiguousarray(X.indptr, np.int32 if X.nnz < 2**31 else np.int64)
+    return counts
+
+
+def check_input(X: Any, check_columns: Callable[[Any], None], min_rows: int = 1) -> sp.csr_array:
+    """`check_counts` and an estimator's `check_columns`, the more telling error first."""
+    # A frame reindexed by the wrong names is full of NaN, but the names are the cause.
+    names_first = hasattr(X, "columns") and not _holds_text(X)
+    if names_first:
+        check_columns(X)
+    counts = check_counts(X, min_rows)
+    if not names_first:
+        check_columns(X)
     return counts
 
 

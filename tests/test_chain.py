@@ -122,5 +122,5 @@ def test_blocks_of_a_round_share_nothing_and_are_balanced():
 
 def test_small_corpora_use_the_sequential_chain(planted):
     assert_same_model(plain(3).fit(planted.X), plain(3, n_shards=1).fit(planted.X))
-    assert _corpus.automatic_shards(399_999) == 1
-    assert _corpus.automatic_shards(10**7) == 32
+    assert _corpus.automatic_shards(399_999, 10**4, False) == 1
+    assert _corpus.automatic_shards(10**7, 10**5, False) == 32

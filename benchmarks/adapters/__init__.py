@@ -4,8 +4,12 @@ sweep_seconds(X, k, n_warm, n_timed)
     Seconds per sweep under alpha 0.1 and beta 0.01, after `n_warm` from a random start.
 fit(X, k, seed, n_iter)
     A `Fitted` with the library's defaults; `n_iter` None leaves the budget to it too.
+estimator(train, k)
+    A fitted scikit-learn transformer.
 transform_seconds(train, test, k)
+    For a library that has none.
 stream(batches, k, n_docs)
+    A `Fitted` from one pass over the batches.
 """
 
 import importlib

@@ -83,13 +83,6 @@ cdef inline void count(
     s.totals[k] += change
 
 
-cdef inline Py_ssize_t search_running(
-    Dense* s, const float* running, float uniform
-) noexcept nogil:
-    cdef float target = uniform * running[s.n_topics - 1]
-    return search_column(running, 1, s.n_topics, &target)
-
-
 cdef Py_ssize_t draw_directly(
     Dense* s, const doc_count_t* doc, const word_count_t* word, float beta
 ) noexcept nogil:
@@ -105,20 +98,8 @@ cdef Py_ssize_t draw_directly(
     for k in range(s.n_topics):
         total += direct[k]
         direct[k] = total
-    return search_running(s, direct, next_float(&s.random))
-
-
-cdef inline void prefetch_row(const void* row, Py_ssize_t n_bytes) noexcept nogil:
-    cdef Py_ssize_t offset
-    prefetch(row)
-    if n_bytes > 64:
-        prefetch(<const char*>row + 64)
-        if n_bytes > 128:
-            prefetch(<const char*>row + 128)
-            if n_bytes > 192:
-                for offset in range(192, n_bytes, 64):
-                    prefetch(<const char*>row + offset)
-    prefetch(<const char*>row + n_bytes - 1)
+    total *= next_float(&s.random)
+    return search_column(direct, 1, s.n_topics, &total)
 
 
 cdef inline void prefetch_group(
@@ -292,16 +273,35 @@ cdef inline void sample_batch(
 cdef void bound_run(
     Dense* s, const doc_count_t* doc, const word_count_t* word, float beta
 ) noexcept nogil:
-    """Weights that hold until a topic grows by a sixteenth of its smaller count."""
+    """Weights that hold until a topic grows by a small part of its smaller count."""
     cdef Py_ssize_t k
     cdef int32_t slack
     cdef float total = 0
     for k in range(s.n_topics):
-        slack = min(<int32_t>doc[k], <int32_t>word[k], 0x10000) >> 4
+        slack = min(<int32_t>doc[k], <int32_t>word[k], 2048) >> 4
         s.limit[k] = doc[k] + slack
         s.bound[k] = true_weight(s, k, doc, word, beta, slack)
         total += s.bound[k]
         s.running[k] = total
+
+
+cdef void propose_for_run(Dense* s, Batch* batch) noexcept nogil:
+    """Draw a batch of topics from the bound, by bisections that run side by side."""
+    cdef Py_ssize_t t, span = s.n_topics, half
+    cdef const float* running = s.running
+    cdef const float* middle
+    fill_uniform(&batch.streams, batch.draws.uniform)
+    fill_uniform(&batch.streams, batch.accept)
+    for t in range(BATCH):
+        batch.draws.rest[t] = batch.draws.uniform[t] * running[span - 1]
+        batch.draws.topic[t] = 0
+    while span > 1:
+        half = span >> 1
+        middle = running + half - 1
+        for t in range(BATCH):
+            batch.draws.topic[t] += half & -<int32_t>(
+                middle[batch.draws.topic[t]] <= batch.draws.rest[t])
+        span -= half
 
 
 cdef void sample_run(
@@ -317,10 +317,9 @@ cdef void sample_run(
         count(s, doc, word, old, -1)
         for _ in range(RUN_TRIES):
             if t == BATCH:
-                fill_uniform(&batch.streams, batch.draws.uniform)
-                fill_uniform(&batch.streams, batch.accept)
+                propose_for_run(s, batch)
                 t = 0
-            k = search_running(s, s.running, batch.draws.uniform[t])
+            k = batch.draws.topic[t]
             t += 1
             if batch.accept[t - 1] * s.bound[k] < true_weight(s, k, doc, word, beta, 0):
                 break
@@ -330,6 +329,7 @@ cdef void sample_run(
         topics[i] = k
         if doc[k] > s.limit[k]:
             bound_run(s, doc, word, beta)
+            t = BATCH
 
 
 cdef int sample_batches(

@@ -32,50 +32,69 @@ cdef inline void recount(FoldIn* s, Walker* walker, Py_ssize_t k, int change) no
     walker.weights[k] = walker.counts[k] + s.alpha[k]
 
 
+cdef inline void weigh_walkers(
+    Walker* walkers, const float** phi, float* sums, Py_ssize_t width, int n
+) noexcept nogil:
+    """Store the running sums of `n` walkers' tokens, in one loop."""
+    cdef Py_ssize_t t, k
+    cdef const float* weights[GROUP]
+    cdef const float* row[GROUP]
+    cdef lanes running[GROUP]
+    for t in range(n):
+        weights[t], row[t], running[t] = walkers[t].weights, phi[t], splat(0)
+    for k in range(0, width, 8):
+        for t in range(n):
+            running[t] = add(running[t], mul(load(weights[t] + k), load(row[t] + k)))
+            store(sums + k * BATCH + t * LANES, running[t])
+
+
+cdef inline void add_probabilities(
+    Walker* walker, const float* phi, float total, Py_ssize_t width
+) noexcept nogil:
+    cdef const float* weights = walker.weights
+    cdef float* out = walker.expected
+    cdef lanes scale = splat(1 / total)
+    cdef Py_ssize_t k
+    for k in range(0, width, 8):
+        store(out + k, add(load(out + k), mul(mul(load(weights + k), load(phi + k)), scale)))
+
+
 cdef void step_walkers(
     FoldIn* s, Walker* walkers, Py_ssize_t size, int64_t n_steps
 ) noexcept nogil:
     """Let each of `size` walkers resample its next `n_steps` tokens."""
-    cdef Py_ssize_t t, k, width = s.width
+    cdef Py_ssize_t t, k, width = s.width, n_grouped = size // GROUP * GROUP
     cdef int64_t _
     cdef const float* phi[BATCH]
-    cdef const float* row
-    cdef const float* weights
-    cdef float* out
+    cdef int32_t coming[BATCH]
     cdef Walker* walker
     cdef Draws draws
-    cdef lanes running, scale
-    for t in range(size):
-        recount(s, &walkers[t], walkers[t].topics[walkers[t].position], -1)
+    memset(&draws, 0, sizeof(Draws))
     for _ in range(n_steps):
-        fill_uniform(&s.streams, draws.uniform)
         for t in range(size):
             walker = &walkers[t]
-            phi[t] = row = s.phi + walker.words[walker.position] * width
-            prefetch_row(s.phi + walker.words[walker.position + 1] * width, width * sizeof(float))
-            weights, out, running = walker.weights, s.sums + t * LANES, splat(0)
-            for k in range(0, width, 8):
-                running = add(running, mul(load(weights + k), load(row + k)))
-                store(out + k * BATCH, running)
+            recount(s, walker, walker.topics[walker.position], -1)
+            phi[t] = s.phi + walker.words[walker.position] * width
+            coming[t] = walker.words[walker.position + 1]
+        fill_uniform(&s.streams, draws.uniform)
+        for t in range(0, n_grouped, 4):
+            prefetch_group(<const int32_t*>s.phi, coming + t, width)
+            weigh_walkers(walkers + t, phi + t, s.sums + t * LANES, width, GROUP)
+        for t in range(n_grouped, size):
+            weigh_walkers(walkers + t, phi + t, s.sums + t * LANES, width, 1)
         draw_batch(&draws, s.sums, width // LANES, size)
         for t in range(size):
             walker = &walkers[t]
             if walker.step >= walker.burn_in:
-                row, weights, out = phi[t], walker.weights, walker.expected
-                scale = splat(1 / draws.total[t])
-                for k in range(0, width, 8):
-                    store(out + k, add(
-                        load(out + k), mul(mul(load(weights + k), load(row + k)), scale)))
+                add_probabilities(walker, phi[t], draws.total[t], width)
             k = draws.topic[t]
             if k >= s.n_topics:  # only by rounding
                 k = walker.topics[walker.position] % s.n_topics
             walker.topics[walker.position] = k
             recount(s, walker, k, 1)
             k = walker.position + 1
-            walker.position = k = k if k < walker.length else 0
-            recount(s, walker, walker.topics[k], -1)
+            walker.position = k & -<Py_ssize_t>(k < walker.length)
     for t in range(size):
-        recount(s, &walkers[t], walkers[t].topics[walkers[t].position], 1)
         walkers[t].step += n_steps
 
 

@@ -1,0 +1,30 @@
+"""One evaluator for every library's phi and alpha."""
+
+import numpy as np
+from adapters._shared import Fitted
+from sklearn.metrics import normalized_mutual_info_score
+
+from sklearn_gibbslda import GibbsLDA, metrics
+
+
+def as_model(fitted: Fitted, transform_iter: int = 30) -> GibbsLDA:
+    """An estimator that holds another library's topics."""
+    n_topics, n_words = fitted.phi.shape
+    model = GibbsLDA(n_topics, tol=None, max_iter=1, transform_iter=transform_iter, random_state=0)
+    model.fit(np.ones((1, n_words), int))
+    model.components_ = np.asfortranarray(fitted.phi, float)
+    model.alpha_ = np.array(fitted.alpha, float)
+    return model
+
+
+def perplexity(fitted: Fitted, test) -> float:
+    return as_model(fitted).perplexity(test)
+
+
+def npmi(fitted: Fitted, train) -> float:
+    return float(metrics.coherence(as_model(fitted), train).mean())
+
+
+def label_agreement(fitted: Fitted, test, labels) -> float:
+    """Normalised mutual information of held-out documents' classes and largest topics."""
+    return normalized_mutual_info_score(labels, as_model(fitted).transform(test).argmax(axis=1))
