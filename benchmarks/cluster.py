@@ -29,7 +29,11 @@ def main():
     parser.add_argument("--memory", action="store_true", help="report the client's peak instead")
     arguments = parser.parse_args()
     with distributed.Client(
-        n_workers=arguments.workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+        n_workers=arguments.workers,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
+        scheduler_kwargs={"dashboard": False},
     ) as client:
         for corpus in arguments.corpora:
             train, test = corpora.split(corpora.load(corpus))
@@ -42,7 +46,8 @@ def main():
                 ]
             )
             print(
-                f"{corpora.name_of(corpus)}, k={arguments.k}, {train.shape[1]} words, {train.sum()} tokens"
+                f"{corpora.name_of(corpus)}, k={arguments.k}:",
+                f"{train.shape[1]} words, {train.sum()} tokens",
             )
             if arguments.memory:
                 tracemalloc.start()

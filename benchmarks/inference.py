@@ -22,7 +22,8 @@ for corpus in arguments.corpora:
     train, test = corpora.split(corpora.load(corpus))
     models = [adapter(library).estimator(train, arguments.k) for library in ("ours", "sklearn")]
     ours, sklearn = (
-        min(timed(lambda m=m: m.transform(test)) for _ in range(3)) / test.sum() for m in models
+        min(timed(lambda m=m, X=test: m.transform(X)) for _ in range(3)) / test.sum()
+        for m in models
     )
     few = test[: arguments.tomotopy_rows]
     tomotopy = adapter("tomotopy").transform_seconds(train, few, arguments.k) / few.sum()

@@ -51,7 +51,8 @@ for case in arguments.cases:
     for library, (perplexity, seconds, npmi, agreement) in results.items():
         print(
             f"  {library:<9} perplexity {perplexity:7.1f} ({perplexity / target - 1:+6.1%})  "
-            f"NPMI {npmi:6.3f}  NMI {agreement:5.3f}  {seconds:6.1f} s ({target_seconds / seconds:.1f}x)"
+            f"NPMI {npmi:6.3f}  NMI {agreement:5.3f}  "
+            f"{seconds:6.1f} s ({target_seconds / seconds:.1f}x)"
         )
     sooner = np.nan
     for budget in arguments.budgets:
@@ -67,5 +68,6 @@ for case in arguments.cases:
 
 perplexity, seconds, sooner = gmean(ratios)
 print(
-    f"geometric means: perplexity {perplexity - 1:+.1%}, {1 / seconds:.1f}x faster, matched {sooner:.0f}x sooner"
+    f"geometric means: perplexity {perplexity - 1:+.1%}, {1 / seconds:.1f}x faster, "
+    f"matched {sooner:.0f}x sooner"
 )

@@ -66,8 +66,10 @@ def overhead(X, k):
         return sum(seconds) / stats.total_tt
 
     return (
-        f"{model.n_iter_} sweeps in {stats.total_tt:.1f} s; not sweeping {1 - share('advance'):.1%}, "
-        f"priors and trace {share('_look'):.1%}, on one thread only {1 - (share('advance') + share('map')):.1%}"
+        f"{model.n_iter_} sweeps in {stats.total_tt:.1f} s; "
+        f"not sweeping {1 - share('advance'):.1%}, "
+        f"priors and trace {share('_look'):.1%}, "
+        f"on one thread only {1 - (share('advance') + share('map')):.1%}"
     )
 
 

@@ -73,7 +73,7 @@ def table_of(counts: csr_array, more: NDArray[np.int64] | int, sparse: bool) -> 
     return table
 
 
-def word_histogram(table: CountTable, columns: NDArray[np.int32] | None) -> Histogram:
+def word_histogram(table: CountTable, columns: NDArray[np.integer] | None) -> Histogram:
     """A word table's histogram; cell by cell and labelled by `columns` if those are given."""
     if columns is None:
         return Histogram(*table.histogram())
@@ -126,7 +126,7 @@ class Chain:
 
     def __init__(self, corpus: Corpus, topics: NDArray[np.uint16], background: csr_array) -> None:
         self.corpus, self.topics = corpus, topics
-        self.n_tokens, self.n_docs = corpus.n_tokens, np.count_nonzero(corpus.doc_lengths)
+        self.n_tokens, self.n_docs = corpus.n_tokens, int(np.count_nonzero(corpus.doc_lengths))
         n_rows = len(corpus.doc_lengths)
         self.doc_lengths = Histogram.of_values(corpus.doc_lengths)
         self.doc_mean = Mean(n_rows, np.arange(n_rows, dtype=np.int32))

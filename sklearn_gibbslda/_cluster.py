@@ -25,6 +25,10 @@ from ._validation import LARGEST_TOTAL, check_has_tokens
 _MOST_RECOVERIES = 10
 _SECONDS_BETWEEN_ROLL_CALLS = 0.25
 _SECONDS_TO_AWAIT_A_WORKER = 120
+_KEEP_DYING = (
+    "Workers keep dying, or a chunk of X cannot be read again. Check their logs; if they "
+    "run out of memory, use more workers or fewer topics."
+)
 
 
 class ClusterChain:
@@ -88,12 +92,10 @@ class ClusterChain:
         for number, worker in self._worker_of.items():
             numbers_of.setdefault(worker, []).append(number)
         record, self._must_record = self._must_record, False
-        tasks = [
-            (worker, self._submit(
-                worker, _chunks.apply, numbers, self._threads_of[worker], record, action, *arguments))
-            for worker, numbers in numbers_of.items()
-            if worker in self._threads_of
-        ]  # fmt: skip
+        tasks = []
+        for worker in numbers_of.keys() & self._threads_of.keys():
+            request = numbers_of[worker], self._threads_of[worker], record, action, *arguments
+            tasks.append((worker, self._submit(worker, _chunks.apply, *request)))
         for task in self._finished(tasks):
             try:
                 report = task.result(timeout=_SECONDS_BETWEEN_ROLL_CALLS)
@@ -114,10 +116,7 @@ class ClusterChain:
             # A worker that only missed its input still has its chunks, so ask once more.
             if attempt or not self._worker_of:
                 self._load_missing(present)
-        raise RuntimeError(
-            "Workers keep dying, or a chunk of X cannot be read again. Check their logs; if "
-            "they run out of memory, use more workers or fewer topics."
-        )
+        raise RuntimeError(_KEEP_DYING)
 
     def _load_missing(self, present: set[int]) -> None:
         """Read chunks onto the least loaded workers. In mid-fit they are folded in."""
@@ -211,6 +210,8 @@ class ClusterChain:
             done = list(self._finished(thetas + topics))
             if len(done) == 2 * len(shapes):
                 break
+        else:
+            raise RuntimeError(_KEEP_DYING)
         # Should a worker die later, its parts then fail with a message instead of waiting.
         anywhere: dict = {task.key: set() for task in done}
         self._client.sync(self._client.scheduler.set_restrictions, worker=anywhere)

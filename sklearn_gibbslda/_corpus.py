@@ -4,6 +4,7 @@ Documents and words are each cut into P shards of about equal token counts. Bloc
 `i * P + j` holds the tokens of document shard i and word shard j.
 """
 
+import hashlib
 import heapq
 
 import numpy as np
@@ -36,6 +37,15 @@ def row_totals(X: csr_array) -> NDArray[np.int64]:
 
 def column_totals(X: csr_array) -> NDArray[np.int64]:
     return (np.ones(X.shape[0], X.dtype) @ X).astype(np.int64)
+
+
+def digest_of(X: csr_array) -> str:
+    """Identifies a corpus, so that a warm start can tell it again without keeping it."""
+    digest = hashlib.sha256(X.indptr.astype("<i8"))
+    for values in (X.indices, X.data):
+        for part in row_slices(len(values), 1):
+            digest.update(values[part].astype("<i4", copy=False))
+    return digest.hexdigest()
 
 
 def offsets_of(sizes: NDArray[np.integer]) -> NDArray[np.int64]:

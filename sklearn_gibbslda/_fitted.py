@@ -14,8 +14,8 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from ._corpus import row_slices, row_totals
-from ._estimator import BaseGibbsLDA, _digest
+from ._base import BaseGibbsLDA
+from ._corpus import digest_of, row_slices, row_totals
 from ._validation import check_counts, check_has_tokens
 
 _HASHERS = (HashingVectorizer, FeatureHasher)
@@ -142,7 +142,7 @@ class Fitted:
         if (
             isinstance(theta, np.ndarray)
             and len(theta) == counts.shape[0]
-            and _digest(counts) == self.lda._corpus_digest
+            and digest_of(counts) == self.lda._corpus_digest
         ):
             return theta
         return self.lda._fold_in_counts(counts).theta()

@@ -1,6 +1,6 @@
 """Guided topics: seed words as fixed background counts, and a start near them."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from numbers import Integral
 from typing import Any
 
@@ -19,7 +19,7 @@ _REACH = 20
 
 
 def _is_list(value: Any) -> bool:
-    return isinstance(value, Iterable) and not isinstance(value, str | bytes | dict)
+    return isinstance(value, Collection) and not isinstance(value, str | bytes | dict)
 
 
 def check_seed_topics(

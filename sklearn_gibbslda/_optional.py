@@ -11,5 +11,5 @@ def import_optional(module: str, extra: str) -> ModuleType:
     except ImportError as error:
         raise ImportError(
             f"This feature needs {module.partition('.')[0]}, which could not be imported. "
-            f"Install it with: pip install 'sklearn-gibbslda[{extra}]'"
+            f"Install it, or this package's extra: pip install '.[{extra}]' in its source folder."
         ) from error

@@ -20,9 +20,9 @@ _WARMEST = 2.0
 class Histogram(NamedTuple):
     """Topic `topics[i]` has the positive count `counts[i]` in `frequencies[i]` rows."""
 
-    topics: NDArray[np.int64]
-    counts: NDArray[np.int64]
-    frequencies: NDArray[np.int64]
+    topics: NDArray[np.integer]
+    counts: NDArray[np.integer]
+    frequencies: NDArray[np.integer]
 
     @classmethod
     def of_values(cls, values: NDArray[np.integer]) -> "Histogram":

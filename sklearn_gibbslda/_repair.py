@@ -76,6 +76,6 @@ def match_prior(
     return Relabelling(labels, labels)
 
 
-def relabel_alpha(alpha: NDArray[np.float64], change: Relabelling) -> NDArray[np.float64]:
+def relabel_alpha(alpha: NDArray[np.float64], change: Relabelling) -> NDArray:
     """Alpha follows the tokens: shared out in a split, added up in a merge."""
     return np.bincount(np.concatenate([change.heads, change.tails]), np.tile(alpha / 2, 2))

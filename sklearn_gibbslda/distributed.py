@@ -16,9 +16,10 @@ except ImportError as error:
         "sklearn_gibbslda.distributed needs Dask. Install this package with its 'dask' extra."
     ) from error
 
+from ._base import BaseGibbsLDA
 from ._chunks import counts_of
 from ._cluster import ClusterChain
-from ._estimator import BaseGibbsLDA, GibbsLDA
+from ._estimator import GibbsLDA
 from ._inference import FoldIn
 from ._progress import with_callbacks
 from ._validation import check_has_tokens

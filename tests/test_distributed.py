@@ -17,7 +17,7 @@ X, HELD_OUT = CORPUS.X[:600], CORPUS.X[600:]
 def start_cluster(n_workers, processes):
     return distributed.Client(
         n_workers=n_workers, threads_per_worker=1, processes=processes, host="127.0.0.1",
-        dashboard_address=None, worker_dashboard_address=None, scheduler_kwargs={"dashboard": False},
+        protocol="tcp", dashboard_address="127.0.0.1:0", scheduler_kwargs={"dashboard": False},
     )  # fmt: skip
 
 

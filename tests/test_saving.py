@@ -8,7 +8,7 @@ import pytest
 import skops.io
 from reference import assert_same_model, assert_sound, cosines, plain
 
-from sklearn_gibbslda import GibbsLDA, _estimator
+from sklearn_gibbslda import GibbsLDA, _base
 from sklearn_gibbslda.datasets import make_corpus
 
 SAVED = Path(__file__).parent / "saved"
@@ -56,7 +56,7 @@ def test_format_1_opens_whole():
 
 def test_a_newer_format_is_refused(fitted, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(_estimator, "FORMAT_VERSION", 99)
+        patch.setattr(_base, "FORMAT_VERSION", 99)
         saved = pickle.dumps(fitted)
     with pytest.raises(ValueError, match=r"format 99.*Upgrade"):
         pickle.loads(saved)

@@ -1,5 +1,6 @@
 import copy
 import pickle
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -13,7 +14,7 @@ X, HELD_OUT = CORPUS.X[:1000], CORPUS.X[1000:]
 
 
 def stream(model, bounds):
-    for start, end in zip(bounds, bounds[1:], strict=False):
+    for start, end in pairwise(bounds):
         model.partial_fit(X[start:end])
     return model
 
