@@ -16,6 +16,11 @@ SANITIZE = os.environ.get("SKLEARN_GIBBSLDA_SANITIZE") == "1"
 AVX2 = ["-mavx2", "-mbmi", "-mbmi2"]
 AVX512 = [*AVX2, "-mavx512f", "-mavx512vl", "-mavx512bw", "-mavx512dq"]
 X86_FLAGS = {"avx2": AVX2, "avx512": AVX512}
+if sys.platform == "darwin":  # universal builds compile each file for Arm as well
+    X86_FLAGS = {
+        name: [word for flag in flags for word in ("-Xarch_x86_64", flag)]
+        for name, flags in X86_FLAGS.items()
+    }
 X86 = not MSVC and sysconfig.get_platform().endswith(("x86_64", "universal2"))
 
 

@@ -22,6 +22,8 @@ from ._priors import Histogram, Priors, Summary
 from ._start import Start
 from ._validation import LARGEST_TOTAL, check_has_tokens
 
+# Stale counts do most harm while topics form.
+_SWEEPS_PER_EXCHANGE, _SWEEPS_PER_EARLY_EXCHANGE, _FORMING_SWEEPS = 5, 3, 100
 _MOST_RECOVERIES = 10
 _SECONDS_BETWEEN_ROLL_CALLS = 0.25
 _SECONDS_TO_AWAIT_A_WORKER = 120
@@ -32,7 +34,7 @@ _KEEP_DYING = (
 
 
 class ClusterChain:
-    """Offers training the same `State` as `Chain`, exchanging counts once per `advance`."""
+    """Offers training the same `State` as `Chain`, exchanging counts every few sweeps."""
 
     def __init__(self, client: distributed.Client, X: da.Array, start: Start) -> None:
         self._client, self._start = client, start
@@ -44,6 +46,7 @@ class ClusterChain:
         self._columns = np.arange(X.shape[1], dtype=np.int32)
         self._word_mean = Mean(X.shape[1], self._columns)
         self._must_record = False
+        self._n_sweeps = 0
         self._counts: csr_array | None = None
         self._priors = start.priors
 
@@ -166,6 +169,13 @@ class ClusterChain:
 
     def advance(self, priors: Priors, seeds: Sequence[int]) -> None:
         self._priors = priors
+        forming = self._start.plan.fresh and self._n_sweeps < _FORMING_SWEEPS
+        step = _SWEEPS_PER_EARLY_EXCHANGE if forming else _SWEEPS_PER_EXCHANGE
+        for first in range(0, len(seeds), step):
+            self._sweep_and_exchange(priors, seeds[first : first + step])
+        self._n_sweeps += len(seeds)
+
+    def _sweep_and_exchange(self, priors: Priors, seeds: Sequence[int]) -> None:
         try:
             counts = self._client.scatter(self._counts, hash=False, direct=True)
         except (OSError, TimeoutError):  # a worker died just now: skip these sweeps

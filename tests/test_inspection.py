@@ -289,5 +289,5 @@ def test_bad_models_and_texts(pipeline, X):
 
 def test_missing_pandas_names_the_extra(lda, monkeypatch):
     monkeypatch.setitem(sys.modules, "pandas", None)
-    with pytest.raises(ImportError, match=r"sklearn-gibbslda\[pandas\]"):
+    with pytest.raises(ImportError, match=r"pip install .\.\[pandas\]"):
         inspection.topic_table(lda)

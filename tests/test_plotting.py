@@ -136,5 +136,5 @@ def test_bad_options_leave_no_figure(lda):
 
 def test_missing_matplotlib_names_the_extra(lda, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib.pyplot", None)
-    with pytest.raises(ImportError, match=r"sklearn-gibbslda\[plot\]"):
+    with pytest.raises(ImportError, match=r"pip install .\.\[plot\]"):
         ConvergenceDisplay.from_estimator(lda)

@@ -107,7 +107,7 @@ def test_numbering_cannot_be_changed(lda, X):
 
 def test_missing_pyldavis_names_the_extra(lda, X, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyLDAvis", None)
-    with pytest.raises(ImportError, match=r"sklearn-gibbslda\[pyldavis\]"):
+    with pytest.raises(ImportError, match=r"pip install .\.\[pyldavis\]"):
         inspection.to_pyldavis(lda, X)
 
 
