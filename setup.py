@@ -42,6 +42,7 @@ def extension(source):
         else:
             # The kernels count on inlining to specialise loops for constant arguments.
             macros.append(("CYTHON_INLINE", "inline __attribute__((always_inline))"))
+            compile_flags += ["-funroll-loops", "-Wno-unused-function"]
     return Extension(
         ".".join(source.with_suffix("").parts),
         [source.as_posix()],

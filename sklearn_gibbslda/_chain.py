@@ -149,7 +149,7 @@ class Chain:
 
     def advance(self, priors: Priors, seeds: Sequence[int]) -> None:
         corpus = self.corpus
-        beta = np.broadcast_to(priors.beta, corpus.n_columns)[corpus.columns]
+        beta = priors.beta[corpus.columns] if priors.beta.ndim else priors.beta.reshape(1)
         sweep = partial(
             sampler.sweep,
             corpus, self.topics, self.doc_topic, self.word_topic, self.totals,

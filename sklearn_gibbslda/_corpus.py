@@ -66,7 +66,7 @@ def automatic_shards(n_tokens: int, n_docs: int, sparse: bool) -> int:
         return 1
     # That pass costs the sparse kernel more.
     work = n_tokens // 4 if sparse else n_tokens
-    for threshold, n_shards in ((8_000_000, 32), (4_000_000, 16), (1_000_000, 8)):
+    for threshold, n_shards in ((8_000_000, 32), (5_000_000, 16), (2_000_000, 8)):
         if work >= threshold and n_docs >= 2 * n_shards:
             return n_shards
     return 4

@@ -29,15 +29,17 @@ def check_counts(X: Any, min_rows: int = 1) -> sp.csr_array:
     The result may share memory with X, which is never changed.
     """
     X = _as_numeric_matrix(X, min_rows)
-    _check_values(X)
     if max(X.shape) >= 2**31:
         raise ValueError(f"X has shape {X.shape}; rows and columns must number below 2**31.")
-    _check_totals(X)
-    # The cast comes first so that duplicates are added as integers, not as bools or bytes.
-    X = _with_data(X, X.data.astype(np.int32, copy=False)).tocsr()
-    if not (X.has_canonical_format and X.data.all()):
-        X = X.copy()
+    if not X.has_canonical_format:
+        # Duplicates are added in a type that cannot wrap round, and in a copy.
+        X = _with_data(X, X.data.astype(np.float64)).tocsr(copy=True)
         X.sum_duplicates()
+    _check_values(X)
+    _check_totals(X)
+    X = _with_data(X, X.data.astype(np.int32, copy=False)).tocsr()
+    if not X.data.all():
+        X = X.copy()
         X.eliminate_zeros()
     counts = sp.csr_array(X.shape, dtype=np.int32)
     counts.data = np.ascontiguousarray(X.data[: X.nnz])

@@ -51,6 +51,9 @@ SPELLINGS = {
     "numpy matrix": sp.csr_matrix(DENSE).todense(),
     "messy coo": messy(sp.coo_array),
     "messy csr": messy(sp.csr_matrix),
+    "halves": sp.coo_array(
+        (np.tile(DENSE.ravel() / 2, 2), np.tile(np.indices(DENSE.shape).reshape(2, -1), 2))
+    ),
     "read-only": read_only(),
     "64-bit indices": wide_indices(),
     "frame": pd.DataFrame(DENSE),

@@ -8,6 +8,7 @@
 # from above, whatever the other tokens draw. So each token draws from its bound and keeps
 # the result with probability true / bound, and otherwise draws again directly.
 
+# Functions take the tables as arguments, used or not, to be compiled for each pair of types.
 ctypedef fused doc_count_t:
     uint16_t
     int32_t
@@ -26,6 +27,7 @@ ctypedef struct Dense:
     Table word_topic
     Py_ssize_t n_topics, width
     const float* beta
+    int32_t beta_mask  # 0 when all words share one beta, which then stays in cache
     double beta_sum
     const uint16_t* batches
     const int64_t* batch_starts
@@ -195,7 +197,7 @@ cdef void settle_one_by_one(
         count(s, doc, word, topics[t], -1)
         k = batch.draws.topic[t]
         if doubts >> t & 1:
-            beta = s.beta[words[t]]
+            beta = s.beta[words[t] & s.beta_mask]
             bound = weight(
                 s, k,
                 batch.doc_count[t] + batch.doc_slack[t] if flags & DOCS_REPEAT else doc[k],
@@ -208,14 +210,27 @@ cdef void settle_one_by_one(
         topics[t] = k
 
 
+cdef inline void keep_draws(
+    Batch* batch, uint16_t* topics, int32_t* totals, Py_ssize_t n,
+    const doc_count_t* doc_table, const word_count_t* word_table,
+) noexcept nogil:
+    cdef Py_ssize_t t, k
+    for t in range(n):
+        topics[t] = k = batch.draws.topic[t]
+        (<doc_count_t*>batch.doc_row[t])[k] += 1
+        (<word_count_t*>batch.word_row[t])[k] += 1
+        totals[k] += 1
+
+
 cdef inline void sample_batch(
     Dense* s, Batch* batch, const int32_t* docs, const int32_t* words, uint16_t* topics,
     Py_ssize_t size, int flags, doc_count_t* doc_table, word_count_t* word_table,
 ) noexcept nogil:
-    cdef Py_ssize_t t, k, n_sure, width = s.width
+    cdef Py_ssize_t t, k, width = s.width
     cdef int32_t* totals = s.totals
     cdef float* floor = s.floor
     cdef const float* beta = s.beta
+    cdef int32_t beta_mask = s.beta_mask
     cdef doc_count_t* doc
     cdef word_count_t* word
     cdef uint32_t doubts
@@ -224,7 +239,7 @@ cdef inline void sample_batch(
         k = topics[t]
         batch.doc_row[t] = doc = doc_table + docs[t] * width
         batch.word_row[t] = word = word_table + words[t] * width
-        batch.beta[t] = beta[words[t]]
+        batch.beta[t] = beta[words[t] & beta_mask]
         doc[k] -= 1
         word[k] -= 1
         totals[k] -= 1
@@ -259,15 +274,12 @@ cdef inline void sample_batch(
         for t in range(size):
             batch.word_count[t] = (<word_count_t*>batch.word_row[t])[batch.draws.topic[t]]
     doubts = doubtful(batch, flags) & ((<uint64_t>1 << size) - 1)
-    n_sure = lowest_bit(doubts) if doubts else size
-    for t in range(n_sure):
-        topics[t] = k = batch.draws.topic[t]
-        (<doc_count_t*>batch.doc_row[t])[k] += 1
-        (<word_count_t*>batch.word_row[t])[k] += 1
-        totals[k] += 1
     if doubts:
-        settle_one_by_one(
-            s, batch, words, topics, n_sure, size, flags, doubts, doc_table, word_table)
+        t = lowest_bit(doubts)
+        keep_draws(batch, topics, totals, t, doc_table, word_table)
+        settle_one_by_one(s, batch, words, topics, t, size, flags, doubts, doc_table, word_table)
+    else:
+        keep_draws(batch, topics, totals, size, doc_table, word_table)
 
 
 cdef void bound_run(
@@ -358,8 +370,8 @@ cdef int sample_batches(
             if flags & ONE_CELL:
                 sample_run(
                     s, &batch, doc_table + block.docs[first] * s.width,
-                    word_table + block.words[first] * s.width, s.beta[block.words[first]],
-                    block.topics + first, size)
+                    word_table + block.words[first] * s.width,
+                    s.beta[block.words[first] & s.beta_mask], block.topics + first, size)
             elif size == BATCH:
                 sample_batch(
                     s, &batch, block.docs + first, block.words + first, block.topics + first,
@@ -398,7 +410,7 @@ cdef void* prepare_dense(
     cdef Dense* s = <Dense*>scratch(memory, sizeof(Dense))
     s.doc_topic, s.word_topic = doc_topic.table, word_topic.table
     s.n_topics, s.width = alpha.shape[0], width
-    s.beta, s.beta_sum = &beta[0], beta_sum
+    s.beta, s.beta_sum, s.beta_mask = &beta[0], beta_sum, -(beta.shape[0] > 1)
     s.batches, s.batch_starts = &batches[0], &batch_starts[0]
     s.sums = new_sums(memory, width)
     s.alpha, s.real, s.excess = rows, rows + width, rows + 2 * width

@@ -47,6 +47,7 @@ cdef int run_rounds(
             while atomic_read(&counters[OPEN_ROUND]) < turn:
                 yield_core()
                 checkpoint(&waited, 20_000)
+            checkpoint(&waited, 20 + n_topics)
             block.index = shard * n_shards + (shard + turn) % n_shards
             block.totals = &copies[shard, 0]
             memcpy(block.totals, &totals[0], n_topics * sizeof(int64_t))

@@ -28,7 +28,10 @@ def sweep(
     int64_t[::1] totals, const float[::1] alpha, const float[::1] beta, double beta_sum,
     uint64_t seed, shared,
 ):
-    """Resample every token once, together with other threads given the same `shared`."""
+    """Resample every token once, together with other threads given the same `shared`.
+
+    `beta` has one value per word, or one for all.
+    """
     cdef list memory = []
     cdef void* state
     if corpus.sparse:

@@ -30,6 +30,7 @@ ctypedef struct Sparse:
     Table word_topic
     Py_ssize_t n_topics
     const float* beta
+    int32_t beta_mask  # as in the dense kernel
     float beta_sum
     int64_t elapsed
     Topic* topics
@@ -226,7 +227,8 @@ cdef int sample_sparse_block(void* state, Block* block) except -1 nogil:
             close_doc(s)
             mass.doc = open_doc(s, docs[i])
             stayed = False
-        row, old, beta = list_of(&s.word_topic, words[i]), topics[i], s.beta[words[i]]
+        row, old = list_of(&s.word_topic, words[i]), topics[i]
+        beta = s.beta[words[i] & s.beta_mask]
         checkpoint(&s.elapsed, 80 + row[0])
         # After a repeat of this cell stayed in this topic, the weights are still at hand.
         if not (stayed & (words[i] == words[i - stayed]) & (old == topics[i - stayed])):
@@ -282,6 +284,7 @@ cdef void* prepare_sparse(
     cdef Sparse* s = <Sparse*>scratch(memory, sizeof(Sparse))
     s.doc_topic, s.word_topic = doc_topic.table, word_topic.table
     s.n_topics, s.beta, s.beta_sum = n_topics, &beta[0], beta_sum
+    s.beta_mask = -(beta.shape[0] > 1)
     s.topics = <Topic*>scratch(memory, n_topics * sizeof(Topic))
     s.factor = <float*>scratch(memory, n_topics * sizeof(float))
     s.newcomers = <uint32_t*>scratch(memory, (n_topics + 1) * sizeof(uint32_t))
