@@ -15,6 +15,7 @@ SANITIZE = os.environ.get("SKLEARN_GIBBSLDA_SANITIZE") == "1"
 # Keep in step with the CPU checks in lanes.h.
 AVX2 = ["-mavx2", "-mbmi", "-mbmi2"]
 AVX512 = [*AVX2, "-mavx512f", "-mavx512vl", "-mavx512bw", "-mavx512dq"]
+AVX512 += ["-mprefer-vector-width=256"]  # stray 512-bit operations would slow the rest
 X86_FLAGS = {"avx2": AVX2, "avx512": AVX512}
 if sys.platform == "darwin":  # universal builds compile each file for Arm as well
     X86_FLAGS = {

@@ -69,7 +69,7 @@ def overhead(X, k):
         f"{model.n_iter_} sweeps in {stats.total_tt:.1f} s; "
         f"not sweeping {1 - share('advance'):.1%}, "
         f"priors and trace {share('_look'):.1%}, "
-        f"on one thread only {1 - (share('advance') + share('map')):.1%}"
+        f"never on threads {1 - share('advance') - share('map'):.1%}"
     )
 
 

@@ -21,7 +21,7 @@ from ._corpus import row_slices
 from ._guidance import check_seed_topics
 from ._inference import FoldIn
 from ._priors import Priors
-from ._progress import CallbackSupportMixin, Progress
+from ._progress import WRAPPER_FRAMES, CallbackSupportMixin, Progress
 from ._start import Start
 from ._threads import count_threads
 from ._training import Plan, Trainer
@@ -208,7 +208,7 @@ class BaseGibbsLDA(
                 f"The likelihood had not levelled off when max_iter={self.max_iter} cut burn-in "
                 "short. The model is usable; raise max_iter for a better one.",
                 ConvergenceWarning,
-                stacklevel=4,
+                stacklevel=3 + WRAPPER_FRAMES,
             )
 
     def _set_topics(self, word_counts: NDArray[np.float64], priors: Priors) -> None:

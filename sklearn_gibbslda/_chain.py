@@ -73,8 +73,8 @@ def table_of(counts: csr_array, more: NDArray[np.int64] | int, sparse: bool) -> 
     return table
 
 
-def word_histogram(table: CountTable, columns: NDArray[np.integer] | None) -> Histogram:
-    """A word table's histogram; cell by cell and labelled by `columns` if those are given."""
+def histogram_of(table: CountTable, columns: NDArray[np.integer] | None = None) -> Histogram:
+    """A table's histogram; cell by cell, and labelled by `columns`, if those are given."""
     if columns is None:
         return Histogram(*table.histogram())
     counts, _, starts = table.entries()
@@ -160,12 +160,13 @@ class Chain:
             corpus.team.run(partial(sweep, seed, shared), corpus.n_shards)
 
     def summary(self, by_column: bool) -> Summary:
-        docs = Histogram(*self.doc_topic.histogram())
-        words = word_histogram(self.word_topic, self.corpus.columns if by_column else None)
+        columns = self.corpus.columns if by_column else None
+        tables = (self.doc_topic, None), (self.word_topic, columns)
+        docs, words = self.corpus.team.map(lambda job: histogram_of(*job), tables)
         if len(self._absent_columns):
             absent = table_of(self.background[self._absent_columns], 0, sparse=True)
             columns = self._absent_columns if by_column else None
-            words = Histogram.join(words, word_histogram(absent, columns))
+            words = Histogram.join(words, histogram_of(absent, columns))
         return Summary(docs, self.doc_lengths, words, Histogram.of_values(self.totals))
 
     def doc_pooling_gains(self, alpha: float) -> NDArray[np.float64]:
@@ -177,8 +178,8 @@ class Chain:
         self._count(relabel_counts(self.background, change))
 
     def record(self) -> None:
-        self.doc_mean.add(self.doc_topic)
-        self._word_mean.add(self.word_topic)
+        means = (self.doc_mean, self.doc_topic), (self._word_mean, self.word_topic)
+        self.corpus.team.map(lambda job: Mean.add(*job), means)
 
     def mean_doc_counts(self, final: bool = True) -> NDArray[np.float64]:
         return self.doc_mean.value(self.doc_topic, final)

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from ._chain import Relabelling, no_counts, table_of
+from ._chain import Relabelling, histogram_of, no_counts, table_of
 from ._inference import to_proportions
 from ._kernels.rows import mix_seed
 from ._priors import Histogram, Priors
@@ -111,7 +111,7 @@ class Chunk:
         chain, gains, self._gains = self._chain, self._gains, 0
         return Report(
             self._own_counts,
-            _as_matrix(Histogram(*chain.doc_topic.histogram()), chain.n_topics),
+            _as_matrix(histogram_of(chain.doc_topic), chain.n_topics),
             _as_matrix(chain.doc_lengths, 1),
             gains,
             ((self._number, len(chain.corpus.doc_lengths), chain.n_tokens),),

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from . import _chunks
-from ._chain import Mean, Relabelling, relabel_counts, table_of, without, word_histogram
+from ._chain import Mean, Relabelling, histogram_of, relabel_counts, table_of, without
 from ._chunks import Chunk, Report
 from ._corpus import prefers_sparse
 from ._priors import Histogram, Priors, Summary
@@ -187,7 +187,7 @@ class ClusterChain:
         return Summary(
             _chunks.as_histogram(self._report.doc_topic),
             _chunks.as_histogram(self._report.doc_lengths),
-            word_histogram(self.word_topic, self._columns if by_column else None),
+            histogram_of(self.word_topic, self._columns if by_column else None),
             Histogram.of_values(self.totals),
         )
 

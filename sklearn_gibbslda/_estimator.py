@@ -169,13 +169,8 @@ class GibbsLDA(BaseGibbsLDA):
                 earlier = np.zeros((counts.shape[1], start.plan.n_topics))
             self._seed, self._corpus_digest = start.plan.seed, None
             if not counts.nnz:
-                self.log_likelihoods_ = np.empty((0, 2))
-                self.n_iter_, self.n_burn_in_, self.converged_ = 0, 0, False
                 self._set_topics(earlier, start.priors)
-                self.assignments_ = np.empty(0, np.uint16)
-                self.doc_topic_ = to_proportions(
-                    np.zeros((counts.shape[0], earlier.shape[1])), self.alpha_
-                )
+                self._keep_empty_batch(counts.shape[0])
                 return self
             batch = Batch(counts, earlier, start)
             chain = start_chain(counts, batch.start, team, batch.background)
@@ -192,6 +187,12 @@ class GibbsLDA(BaseGibbsLDA):
     def _keep_documents(self, chain: Chain) -> None:
         self.assignments_ = chain.corpus.to_matrix_order(chain.topics)
         self.doc_topic_ = to_proportions(chain.mean_doc_counts(), self.alpha_)
+
+    def _keep_empty_batch(self, n_rows: int) -> None:
+        self.log_likelihoods_ = np.empty((0, 2))
+        self.n_iter_, self.n_burn_in_, self.converged_ = 0, 0, False
+        self.assignments_ = np.empty(0, np.uint16)
+        self.doc_topic_ = to_proportions(np.zeros((n_rows, len(self.alpha_))), self.alpha_)
 
     def transform(self, X: Any) -> NDArray[np.float64]:
         """Infer each document's mixture of topics, with the topics held fixed.

@@ -9,7 +9,10 @@ from ._training import Trainer, interval_of
 
 try:
     from sklearn.callback import CallbackSupportMixin, with_callbacks
+
+    WRAPPER_FRAMES = 1  # that `with_callbacks` puts between a method and its caller
 except ImportError:  # before scikit-learn 1.9
+    WRAPPER_FRAMES = 0
 
     class CallbackSupportMixin:  # type: ignore[no-redef]
         pass
@@ -18,7 +21,7 @@ except ImportError:  # before scikit-learn 1.9
         return method
 
 
-__all__ = ["CallbackSupportMixin", "Progress", "with_callbacks"]
+__all__ = ["WRAPPER_FRAMES", "CallbackSupportMixin", "Progress", "with_callbacks"]
 
 _SECONDS_BETWEEN_LINES = 1.0
 
