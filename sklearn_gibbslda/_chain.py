@@ -30,6 +30,7 @@ class Relabelling(NamedTuple):
 class State(Protocol):
     """What training needs of a chain, whether it lives here or on a cluster."""
 
+    is_remote: bool  # if so, every pause between sweeps is costly
     n_tokens: int
     n_docs: int  # that have tokens
     n_topics: int
@@ -62,7 +63,9 @@ def no_counts(n_columns: int, n_topics: int) -> csr_array:
 def relabel_counts(counts: csr_array, change: Relabelling) -> csr_array:
     cells = counts.tocoo()
     shape = counts.shape[0], change.n_topics
-    return csr_array((cells.data, (cells.row, change.heads[cells.col])), shape=shape)
+    return csr_array(
+        (cells.data, (cells.row, change.heads.astype(np.int32)[cells.col])), shape=shape
+    )
 
 
 def table_of(counts: csr_array, more: NDArray[np.int64] | int, sparse: bool) -> CountTable:
@@ -124,6 +127,8 @@ class Chain:
     words, earlier batches, other machines. They are part of the word counts and totals.
     """
 
+    is_remote = False
+
     def __init__(self, corpus: Corpus, topics: NDArray[np.uint16], background: csr_array) -> None:
         self.corpus, self.topics = corpus, topics
         self.n_tokens, self.n_docs = corpus.n_tokens, int(np.count_nonzero(corpus.doc_lengths))
@@ -154,10 +159,9 @@ class Chain:
             sampler.sweep,
             corpus, self.topics, self.doc_topic, self.word_topic, self.totals,
             priors.alpha.astype(np.float32), beta.astype(np.float32), priors.beta_sum,
+            np.array(seeds, np.uint64), sampler.new_shared(corpus.n_shards, self.n_topics),
         )  # fmt: skip
-        for seed in seeds:
-            shared = sampler.new_sweep(corpus.n_shards, self.n_topics)
-            corpus.team.run(partial(sweep, seed, shared), corpus.n_shards)
+        corpus.team.run(sweep, corpus.n_shards)
 
     def summary(self, by_column: bool) -> Summary:
         columns = self.corpus.columns if by_column else None

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from ._chain import Relabelling, histogram_of, no_counts, table_of
+from ._corpus import offsets_of
 from ._inference import to_proportions
 from ._kernels.rows import mix_seed
 from ._priors import Histogram, Priors
@@ -29,11 +30,35 @@ GAIN_UNIT = 2.0**-12
 _fits: dict[str, dict[int, "Chunk"]] = {}
 
 
+class Packed:
+    """Word counts on their way between machines, in the narrowest types that hold them."""
+
+    def __init__(self, counts: csr_array) -> None:
+        self._shape = counts.shape
+        self._arrays = [
+            values.astype(np.min_scalar_type(values.max(initial=0)))
+            for values in (counts.data, counts.indices, np.diff(counts.indptr))
+        ]
+
+    def __sizeof__(self) -> int:
+        return sum(values.nbytes for values in self._arrays)
+
+    def unpack(self) -> csr_array:
+        counts, topics, lengths = self._arrays
+        return _matrix(counts, topics, offsets_of(lengths), self._shape)
+
+
+def _matrix(counts: NDArray, topics: NDArray, starts: NDArray, shape: tuple[int, int]) -> csr_array:
+    index_type = np.int32 if len(counts) < 2**31 else np.int64
+    arrays = counts.astype(np.int32), topics.astype(index_type), starts.astype(index_type)
+    return csr_array(arrays, shape=shape)
+
+
 @dataclass(frozen=True)
 class Report:
     """Sums over chunks. All are whole numbers, so any grouping gives the same result."""
 
-    word_counts: csr_array
+    word_counts: Any  # a matrix, `Packed` while it travels
     doc_topic: csr_array  # histograms, as (topics, counts) matrices
     doc_lengths: csr_array
     gains: NDArray[np.int64] | int
@@ -74,17 +99,18 @@ class Chunk:
         chain = self._chain
         counts, topics, starts = chain.word_topic.entries()
         del chain.word_topic
-        by_word = csr_array((counts, topics, starts), shape=(len(starts) - 1, chain.n_topics))
+        by_word = _matrix(counts, topics, starts, (len(starts) - 1, chain.n_topics))
         by_word.resize(len(starts), chain.n_topics)  # an empty row for the unused columns
-        row_of_column = np.full(chain.corpus.n_columns, len(starts) - 1)
+        row_of_column = np.full(chain.corpus.n_columns, len(starts) - 1, np.int32)
         row_of_column[chain.corpus.columns] = np.arange(len(starts) - 1)
         return by_word[row_of_column]
 
-    def advance(self, everyone: csr_array, priors: Priors, seeds: Sequence[int]) -> None:
+    def advance(self, packed: Packed, priors: Priors, seeds: Sequence[int]) -> None:
         """Sweep against all chunks' word counts as they stood at the last exchange."""
         chain = self._chain
         if not chain.n_tokens:
             return
+        everyone = packed.unpack()
         chain.word_topic = table_of(everyone[chain.corpus.columns], 0, chain.corpus.sparse)
         chain.totals = np.ones(everyone.shape[0], np.int64) @ everyone
         chain.advance(priors, [mix_seed(seed, self._number) for seed in seeds])
@@ -152,7 +178,7 @@ def apply(
 
     with Team(n_threads) as team:
         team.map(work, chunks)
-    return sums[0] if sums else None
+    return replace(sums[0], word_counts=Packed(sums[0].word_counts)) if sums else None
 
 
 def result(fit: str, number: int, method: Callable, *arguments: Any) -> NDArray:

@@ -36,6 +36,8 @@ _KEEP_DYING = (
 class ClusterChain:
     """Offers training the same `State` as `Chain`, exchanging counts every few sweeps."""
 
+    is_remote = True
+
     def __init__(self, client: distributed.Client, X: da.Array, start: Start) -> None:
         self._client, self._start = client, start
         self._blocks = X.to_delayed().ravel()
@@ -105,7 +107,7 @@ class ClusterChain:
             except (CancelledError, TimeoutError, OSError):
                 continue
             if report is not None:
-                yield report
+                yield replace(report, word_counts=report.word_counts.unpack())
 
     def _gather(self, action: Callable | None, *arguments: Any) -> Report:
         """Apply `action` to the chunks and sum their reports, restoring any that are lost."""
@@ -177,7 +179,7 @@ class ClusterChain:
 
     def _sweep_and_exchange(self, priors: Priors, seeds: Sequence[int]) -> None:
         try:
-            counts = self._client.scatter(self._counts, hash=False, direct=True)
+            counts = self._client.scatter(_chunks.Packed(self._counts), hash=False, direct=True)
         except (OSError, TimeoutError):  # a worker died just now: skip these sweeps
             self._adopt(self._gather(None))
         else:

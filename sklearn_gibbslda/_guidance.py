@@ -61,8 +61,9 @@ def check_seed_topics(
 def _membership(seeds: list[list[int]], n_columns: int, n_topics: int) -> csr_array:
     """A (columns, topics) matrix with a 1 for each seed."""
     topics = np.repeat(np.arange(len(seeds)), np.array(list(map(len, seeds)), np.intp))
-    columns = np.array([column for columns in seeds for column in columns], np.intp)
-    return csr_array((np.ones(len(topics), np.int32), (columns, topics)), (n_columns, n_topics))
+    columns = np.array([column for columns in seeds for column in columns], np.int32)
+    cells = columns, topics.astype(np.int32)
+    return csr_array((np.ones(len(topics), np.int32), cells), (n_columns, n_topics))
 
 
 def seed_counts(seeds: list[list[int]], occurrences: NDArray, n_topics: int) -> csr_array:

@@ -168,7 +168,11 @@ class Trainer:
         self.phase = "averaging"
         n_draws, window = self.plan.n_draws, end - self.n_sweeps
         step = int(np.clip((window - 1) // max(n_draws - 1, 1), 1, _THINNING))
-        for sweep in reversed(range(end, self.n_sweeps, -step)[:n_draws]):
+        sweeps = list(range(end, self.n_sweeps, -step))
+        if self.chain.is_remote:
+            last_look = end - 1 - (self.plan.sweeps_before + end - 1) % self._interval
+            sweeps = [end, *range(last_look, self.n_sweeps, -self._interval)]
+        for sweep in reversed(sweeps[:n_draws]):
             self._advance_to(sweep)
             self.chain.record()
             if self.stopped:

@@ -15,6 +15,14 @@ def test_silent_by_default_and_verbose_on_request(planted, capsys):
         assert word in printed
 
 
+def callback_base():
+    try:
+        from sklearn.callback import FitCallback
+    except ImportError:
+        return object
+    return FitCallback
+
+
 @pytest.fixture
 def callback():
     return pytest.importorskip("sklearn.callback")
@@ -31,7 +39,7 @@ def test_progress_bar_alone_and_in_a_search(callback, planted, fitted, capsys):
     assert "GibbsLDA" in capsys.readouterr().out
 
 
-class Watcher:
+class Watcher(callback_base()):
     def __init__(self, X, stop_at=None, failure=None):
         self.X, self.stop_at, self.failure = X, stop_at, failure
         self.scores, self.is_open = [], False

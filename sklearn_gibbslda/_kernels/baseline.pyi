@@ -6,7 +6,7 @@ from .tables import CountTable
 
 _Shared = tuple[NDArray[np.int64], NDArray[np.int64]]
 
-def new_sweep(n_shards: int, n_topics: int) -> _Shared: ...
+def new_shared(n_shards: int, n_topics: int) -> _Shared: ...
 def sweep(
     corpus: Corpus,
     topics: NDArray[np.uint16],
@@ -16,7 +16,7 @@ def sweep(
     alpha: NDArray[np.float32],
     beta: NDArray[np.float32],
     beta_sum: float,
-    seed: int,
+    seeds: NDArray[np.uint64],
     shared: _Shared,
 ) -> None: ...
 def fold_in(

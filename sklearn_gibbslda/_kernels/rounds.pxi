@@ -1,9 +1,9 @@
-# One sweep as rounds of blocks. The P blocks of a round share no document and no word,
+# Sweeps as rounds of blocks. The P blocks of a round share no document and no word,
 # and each starts from the topic totals of the round before. Any number of threads may
 # run `run_rounds` at once: which of them samples a block changes nothing.
 
 cdef enum:
-    # Places in the counters that the threads of a sweep share, a cache line apart.
+    # Places in the counters that the threads share, a cache line apart.
     CLAIMED = 0
     FINISHED = 8
     OPEN_ROUND = 16
@@ -22,14 +22,14 @@ ctypedef struct Block:
 ctypedef int (*BlockSampler)(void* state, Block* block) except -1 nogil
 
 
-def new_sweep(Py_ssize_t n_shards, Py_ssize_t n_topics):
-    """What the threads of one sweep share: counters, and each block's totals."""
+def new_shared(Py_ssize_t n_shards, Py_ssize_t n_topics):
+    """What the threads of one call share: counters, and each block's totals."""
     return np.zeros(OPEN_ROUND + 1, np.int64), np.empty((n_shards, n_topics + 8), np.int64)
 
 
 cdef int run_rounds(
     BlockSampler sample, void* state, corpus, uint16_t[::1] topics, int64_t[::1] totals,
-    uint64_t seed, shared,
+    const uint64_t[::1] seeds, shared,
 ) except -1:
     cdef const int32_t[::1] docs = corpus.docs, words = corpus.words
     cdef const int64_t[::1] starts = corpus.block_starts
@@ -41,7 +41,7 @@ cdef int run_rounds(
     with nogil:
         while True:
             task = atomic_add(&counters[CLAIMED], 1)
-            if task >= n_shards * n_shards:
+            if task >= seeds.shape[0] * n_shards * n_shards:
                 break
             turn, shard = task // n_shards, task % n_shards
             while atomic_read(&counters[OPEN_ROUND]) < turn:
@@ -55,7 +55,7 @@ cdef int run_rounds(
             block.n_tokens = starts[block.index + 1] - first
             if block.n_tokens:
                 block.docs, block.words, block.topics = &docs[first], &words[first], &topics[first]
-                block.seed = derive_seed(seed, block.index)
+                block.seed = derive_seed(seeds[turn // n_shards], block.index)
                 sample(state, &block)
             if atomic_add(&counters[FINISHED], 1) + 1 == (turn + 1) * n_shards:
                 for k in range(n_topics):

@@ -26,9 +26,9 @@ include "fold_in.pxi"
 def sweep(
     corpus, uint16_t[::1] topics, CountTable doc_topic, CountTable word_topic,
     int64_t[::1] totals, const float[::1] alpha, const float[::1] beta, double beta_sum,
-    uint64_t seed, shared,
+    const uint64_t[::1] seeds, shared,
 ):
-    """Resample every token once, together with other threads given the same `shared`.
+    """Resample every token once per seed, with any other threads given the same `shared`.
 
     `beta` has one value per word, or one for all.
     """
@@ -36,7 +36,7 @@ def sweep(
     cdef void* state
     if corpus.sparse:
         state = prepare_sparse(memory, doc_topic, word_topic, alpha, beta, beta_sum)
-        run_rounds(sample_sparse_block, state, corpus, topics, totals, seed, shared)
+        run_rounds(sample_sparse_block, state, corpus, topics, totals, seeds, shared)
     else:
         state = prepare_dense(memory, corpus, doc_topic, word_topic, alpha, beta, beta_sum)
-        run_rounds(sample_dense_block, state, corpus, topics, totals, seed, shared)
+        run_rounds(sample_dense_block, state, corpus, topics, totals, seeds, shared)
