@@ -22,8 +22,9 @@ from ._priors import Histogram, Priors, Summary
 from ._start import Start
 from ._validation import LARGEST_TOTAL, check_has_tokens
 
-# Stale counts do most harm while topics form.
+# Stale counts do most harm while topics form, and to corpora that are not large.
 _SWEEPS_PER_EXCHANGE, _SWEEPS_PER_EARLY_EXCHANGE, _FORMING_SWEEPS = 5, 3, 100
+_LARGE_CORPUS = 4_000_000
 _MOST_RECOVERIES = 10
 _SECONDS_BETWEEN_ROLL_CALLS = 0.25
 _SECONDS_TO_AWAIT_A_WORKER = 120
@@ -172,7 +173,11 @@ class ClusterChain:
     def advance(self, priors: Priors, seeds: Sequence[int]) -> None:
         self._priors = priors
         forming = self._start.plan.fresh and self._n_sweeps < _FORMING_SWEEPS
-        step = _SWEEPS_PER_EARLY_EXCHANGE if forming else _SWEEPS_PER_EXCHANGE
+        step = (
+            _SWEEPS_PER_EARLY_EXCHANGE
+            if forming and self.n_tokens < _LARGE_CORPUS
+            else _SWEEPS_PER_EXCHANGE
+        )
         for first in range(0, len(seeds), step):
             self._sweep_and_exchange(priors, seeds[first : first + step])
         self._n_sweeps += len(seeds)

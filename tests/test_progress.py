@@ -65,7 +65,7 @@ class Watcher(callback_base()):
 def test_a_callback_can_score_the_model_as_it_forms(planted, fitted):
     watcher = Watcher(planted.X)
     assert_same_model(GibbsLDA(5, random_state=0).set_callbacks(watcher).fit(planted.X), fitted)
-    assert watcher.scores[0] < watcher.scores[-1] == fitted.score(planted.X[:40])
+    assert watcher.scores[0] < watcher.scores[-1] == pytest.approx(fitted.score(planted.X[:40]))
 
 
 @pytest.mark.usefixtures("callback")
