@@ -18,7 +18,10 @@ Result = TypeVar("Result")
 
 # A document of this length gets `n_iter` sweeps. Shorter ones are noisier, and get more.
 _USUAL_LENGTH = 400
-_EFFORT_RANGE = 0.8, 6
+_EFFORT_RANGE = 0.6, 6
+# Steps of the fixed point before sampling. It is biased for short documents, which get few.
+_TOKENS_PER_STEP, _MOST_STEPS = 20, 6
+_BURN_IN_PARTS = 10
 _SPLIT_SEED = 0
 
 
@@ -80,44 +83,46 @@ class FoldIn:
             phi = components.T[used[part]]
             self._phi[part, :n_topics] = phi / phi.max(axis=1, keepdims=True)
 
-    def _sample(
-        self, X: csr_array, chosen: NDArray[np.bool_], seeds: NDArray[np.uint64], counts: NDArray
-    ) -> NDArray[np.uint16]:
-        """Add the `chosen` rows' mean topic counts to `counts`; return their final topics."""
-        lengths = row_totals(X) * chosen
-        repeats = X.data if chosen.all() else X.data * np.repeat(chosen, np.diff(X.indptr))
-        words = np.append(np.repeat(self._word_of_column[X.indices], repeats), np.int32(0))
-        topics = np.empty(len(words) - 1, np.uint16)
-        if not len(topics):
-            return topics
-        effort = np.clip(np.sqrt(_USUAL_LENGTH / np.maximum(lengths, 1)), *_EFFORT_RANGE)
-        n_sweeps = (self._n_iter * effort).astype(np.int64) + 1
-        n_burn_in = np.maximum(n_sweeps // 4, 1)
-        # Longest first, so that the kernel's places fall idle together.
-        order = np.argsort(-lengths, kind="stable")[: np.count_nonzero(lengths)]
-        sampler.fold_in(
-            order, offsets_of(lengths), words, topics, seeds, n_burn_in, n_sweeps,
-            self._phi, self._alpha, counts,
-        )  # fmt: skip
-        counts /= (n_sweeps - n_burn_in)[:, np.newaxis]
-        return topics
+    def _effort(self, lengths: NDArray[np.int64]) -> NDArray[np.int64]:
+        """For each row: steps of the fixed point, sweeps of burn-in and sweeps in all."""
+        factor = np.clip(np.sqrt(_USUAL_LENGTH / np.maximum(lengths, 1)), *_EFFORT_RANGE)
+        n_sweeps = (self._n_iter * factor).astype(np.int64) + 1
+        n_steps = np.minimum(lengths // _TOKENS_PER_STEP + 1, _MOST_STEPS)
+        return np.column_stack([n_steps, np.maximum(n_sweeps // _BURN_IN_PARTS, 1), n_sweeps])
 
-    def _solve(self, columns: NDArray[np.int32], repeats: NDArray[np.int32]) -> NDArray:
-        """The topic counts that reproduce themselves, at a cost per cell and not per token."""
-        phi = self._phi[self._word_of_column[columns]]
-        return sampler.fixed_point(phi, repeats, self._alpha, 5 * self._n_iter)
+    def _run(
+        self,
+        X: csr_array,
+        seeds: NDArray[np.uint64],
+        counts: NDArray[np.float64],
+        solve_above: float,
+    ) -> NDArray[np.uint16]:
+        """Put the rows' mean topic counts in `counts`. Returns the sampled rows' final topics."""
+        lengths = row_totals(X)
+        effort, is_sampled = self._effort(lengths), lengths <= solve_above
+        effort[~is_sampled] = 5 * self._n_iter, -1, 0
+        cell_words = self._word_of_column[X.indices]
+        repeats = X.data if is_sampled.all() else X.data * np.repeat(is_sampled, np.diff(X.indptr))
+        words = np.append(np.repeat(cell_words, repeats), np.int32(0))
+        topics = np.empty(len(words) - 1, np.uint16)
+        if X.nnz:
+            # Longest first, so that the kernel's places fall idle together.
+            order = np.argsort(-lengths, kind="stable")[: np.count_nonzero(lengths)]
+            sampler.fold_in(
+                order, X.indptr.astype(np.int64), cell_words, X.data,
+                offsets_of(lengths * is_sampled), words, topics, seeds, effort, self._phi,
+                self._alpha, counts,
+            )  # fmt: skip
+            counts /= (effort[:, 2] - effort[:, 1])[:, np.newaxis]
+        return topics
 
     def _theta(self, X: csr_array, counts: NDArray[np.float64]) -> NDArray[np.float64]:
         # A posterior this narrow differs from its fixed point by less than sampling noise.
-        is_huge = row_totals(X) > max(20_000, 200 * len(self._alpha))
-        self._sample(X, ~is_huge, _row_seeds(X, self._seed), counts)
-        for row in np.flatnonzero(is_huge):
-            cells = slice(X.indptr[row], X.indptr[row + 1])
-            counts[row] = self._solve(X.indices[cells], X.data[cells])
+        self._run(X, _row_seeds(X, self._seed), counts, max(20_000, 200 * len(self._alpha)))
         return to_proportions(counts, self._alpha)
 
     def _assignments(self, X: csr_array, seeds: NDArray[np.uint64]) -> NDArray[np.uint16]:
-        return self._sample(X, np.ones(X.shape[0], bool), seeds, self._zeros(X))
+        return self._run(X, seeds, self._zeros(X), solve_above=np.inf)
 
     def _completion(self, X: csr_array) -> tuple[NDArray[np.float64], int]:
         indptr = X.indptr.astype(np.int64)

@@ -76,6 +76,8 @@ def _as_numeric_matrix(X: Any, min_rows: int) -> Any:
         X = np.asarray(X)
     if sp.issparse(X):
         X = _check_structure(X)
+        if X.dtype.kind in "biuf" and min(X.shape) > 0:
+            return X  # `check_array` would pass it, and take longer than inferring a short row
     elif _holds_text(X):
         raise ValueError(_TEXT_MESSAGE)
     elif hasattr(X, "iloc"):

@@ -11,10 +11,10 @@ import pytest
 from reference import plain
 
 DIGESTS = {
-    5: "a2460b259ea2064f",
-    21: "3cdd54ba8f5b2310",
-    100: "c39f28d14c1c3017",
-    2000: "cecb491285b7cab8",
+    5: "a261822ca8aa9557",
+    21: "76e732a1996e3cce",
+    100: "ff9e6b0c9f57f953",
+    2000: "b4b93947e6b685db",
 }
 
 

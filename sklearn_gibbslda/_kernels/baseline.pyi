@@ -21,16 +21,15 @@ def sweep(
 ) -> None: ...
 def fold_in(
     rows: NDArray[np.int64],
+    indptr: NDArray[np.int64],
+    cell_words: NDArray[np.int32],
+    repeats: NDArray[np.int32],
     token_starts: NDArray[np.int64],
     words: NDArray[np.int32],
     topics: NDArray[np.uint16],
     seeds: NDArray[np.uint64],
-    n_burn_in: NDArray[np.int64],
-    n_sweeps: NDArray[np.int64],
+    effort: NDArray[np.int64],
     phi: NDArray[np.float32],
     alpha: NDArray[np.float64],
     expected: NDArray[np.float64],
 ) -> None: ...
-def fixed_point(
-    phi: NDArray[np.float32], repeats: NDArray[np.int32], alpha: NDArray[np.float64], n_steps: int
-) -> NDArray[np.float64]: ...

@@ -2,14 +2,15 @@
 #
 # Documents are then independent, so each place of a batch runs one document with its own
 # random stream, and nothing about it depends on its neighbours. The estimate adds up
-# every token's conditional probabilities, which vary less than its draws.
+# every token's conditional probabilities, which vary less than its draws. The first sweep
+# is drawn around a deterministic guess, which long documents would be slow to find.
 
 cdef enum:
     FLUSH_STEPS = 4096  # float32 sums move to float64 before they lose digits
 
 
 ctypedef struct Walker:
-    int64_t row          # -1 when idle
+    int64_t row
     int64_t step, burn_in, end, pause  # in draws; something is due at `pause`
     const int32_t* words
     uint16_t* topics
@@ -17,19 +18,68 @@ ctypedef struct Walker:
     int32_t* counts      # n_dk
     float* weights       # n_dk + alpha_k
     float* expected
+    const float* prior   # alpha, or in the first sweep the guess
+    float* guess
 
 
 ctypedef struct FoldIn:
     const float* phi
     float* alpha
     float* sums
+    float* pull
+    double* solution
     Py_ssize_t n_topics, width
+    int64_t elapsed
     Streams streams
 
 
-cdef inline void recount(FoldIn* s, Walker* walker, Py_ssize_t k, int change) noexcept nogil:
+cdef inline void recount(Walker* walker, Py_ssize_t k, int change) noexcept nogil:
     walker.counts[k] += change
-    walker.weights[k] = walker.counts[k] + s.alpha[k]
+    walker.weights[k] = walker.counts[k] + walker.prior[k]
+
+
+cdef inline void set_prior(FoldIn* s, Walker* walker, const float* prior) noexcept nogil:
+    cdef Py_ssize_t k
+    walker.prior = prior
+    for k in range(s.width):
+        walker.weights[k] = walker.counts[k] + prior[k]
+
+
+cdef int solve(
+    FoldIn* s, const int32_t* words, const int32_t* repeats, Py_ssize_t n_cells, int64_t n_steps,
+    float* weights,
+) except -1 nogil:
+    """Iterate a document's expected counts, from even ones, and leave them in `s.solution`.
+
+    `weights` becomes those counts plus alpha. A step costs per cell, not per token.
+    """
+    cdef Py_ssize_t cell, first, k, width = s.width
+    cdef float* pull = s.pull
+    cdef const float* row
+    cdef float scales[256]
+    cdef int64_t _
+    cdef lanes running, scale
+    for k in range(width):
+        weights[k] = k < s.n_topics
+    for _ in range(n_steps):
+        memset(s.solution, 0, width * sizeof(double))
+        for first in range(0, n_cells, 256):
+            checkpoint(&s.elapsed, min(256, n_cells) * (5 + width // 4))
+            memset(pull, 0, width * sizeof(float))
+            for cell in range(first, min(first + 256, n_cells)):
+                row, running = s.phi + words[cell] * width, splat(0)
+                for k in range(0, width, 8):
+                    running = add(running, mul(load(weights + k), load(row + k)))
+                scales[cell - first] = repeats[cell] / sum_lanes(running)
+            for cell in range(first, min(first + 256, n_cells)):
+                row, scale = s.phi + words[cell] * width, splat(scales[cell - first])
+                for k in range(0, width, 8):
+                    store(pull + k, add(load(pull + k), mul(load(row + k), scale)))
+            for k in range(width):
+                s.solution[k] += <double>pull[k] * weights[k]
+        for k in range(width):
+            weights[k] = s.solution[k] + s.alpha[k]
+    return 0
 
 
 cdef inline void weigh_walkers(
@@ -73,7 +123,7 @@ cdef void step_walkers(
     for _ in range(n_steps):
         for t in range(size):
             walker = &walkers[t]
-            recount(s, walker, walker.topics[walker.position], -1)
+            recount(walker, walker.topics[walker.position], -1)
             phi[t] = s.phi + walker.words[walker.position] * width
             coming[t] = walker.words[walker.position + 1]
         fill_uniform(&s.streams, draws.uniform)
@@ -91,7 +141,7 @@ cdef void step_walkers(
             if k >= s.n_topics:  # only by rounding
                 k = walker.topics[walker.position] % s.n_topics
             walker.topics[walker.position] = k
-            recount(s, walker, k, 1)
+            recount(walker, k, 1)
             k = walker.position + 1
             walker.position = k & -<Py_ssize_t>(k < walker.length)
     for t in range(size):
@@ -104,66 +154,81 @@ cdef inline void swap_places(FoldIn* s, Walker* walkers, int a, int b) noexcept 
     s.streams.c[a], s.streams.d[a] = s.streams.c[b], s.streams.d[b]
 
 
-def fold_in(
-    const int64_t[::1] rows, const int64_t[::1] token_starts, const int32_t[::1] words,
-    uint16_t[::1] topics, const uint64_t[::1] seeds, const int64_t[::1] n_burn_in,
-    const int64_t[::1] n_sweeps, const float[:, ::1] phi, const double[::1] alpha,
-    double[:, ::1] expected,
-):
-    """Sample the non-empty documents `rows`, writing their final `topics`.
+cdef inline void plan_pause(FoldIn* s, Walker* walker) noexcept nogil:
+    cdef int64_t due = walker.end
+    if walker.step < walker.length:
+        due = walker.length
+    elif walker.step < walker.burn_in:
+        due = walker.burn_in
+    if walker.step == walker.length:
+        set_prior(s, walker, s.alpha)
+    walker.pause = min(walker.step + FLUSH_STEPS, due)
 
-    `words` indexes the padded rows of `phi` and has one spare element at its end. Each
-    token's probabilities in the sweeps after burn-in are added to its row of `expected`.
+
+def fold_in(
+    const int64_t[::1] rows, const int64_t[::1] indptr, const int32_t[::1] cell_words,
+    const int32_t[::1] repeats, const int64_t[::1] token_starts, const int32_t[::1] words,
+    uint16_t[::1] topics, const uint64_t[::1] seeds, const int64_t[:, ::1] effort,
+    const float[:, ::1] phi, const double[::1] alpha, double[:, ::1] expected,
+):
+    """Add the expected topic counts of the non-empty documents `rows` to `expected`.
+
+    Words index the padded rows of `phi`, and `words` has a spare element at its end. A row
+    of `effort` holds steps of the fixed point, sweeps of burn-in and sweeps in all. With
+    sweeps, the counts are sums over those after burn-in, and `topics` gets the final state.
     """
     cdef Py_ssize_t n_topics = alpha.shape[0], width = phi.shape[1], size = 0, fed = 0, t, k
     # One place past the padding is the topic of tokens not yet drawn.
     cdef Py_ssize_t stride = width + LANES
     cdef list memory = []
-    cdef float* storage = <float*>scratch(memory, (3 * BATCH + 1) * stride * sizeof(float))
+    cdef float* storage = <float*>scratch(memory, (4 * BATCH + 4) * stride * sizeof(float))
     cdef Walker walkers[BATCH]
     cdef Walker* walker
-    cdef int64_t n_steps, row, elapsed = 0
+    cdef int64_t n_steps, row
     cdef uint64_t seed
     cdef FoldIn s
     memset(&s, 0, sizeof(FoldIn))
-    s.phi, s.n_topics, s.width = &phi[0, 0], n_topics, width
-    s.sums, s.alpha = new_sums(memory, width), storage
+    s.phi, s.n_topics, s.width, s.sums = &phi[0, 0], n_topics, width, new_sums(memory, width)
+    s.alpha, s.pull, s.solution = storage, storage + stride, <double*>(storage + 2 * stride)
     for k in range(n_topics):
         s.alpha[k] = alpha[k]
     for t in range(BATCH):
-        walkers[t].weights = storage + (1 + 3 * t) * stride
+        walkers[t].weights = storage + 4 * (t + 1) * stride
         walkers[t].expected = walkers[t].weights + stride
-        walkers[t].counts = <int32_t*>(walkers[t].expected + stride)
+        walkers[t].guess = walkers[t].weights + 2 * stride
+        walkers[t].counts = <int32_t*>(walkers[t].weights + 3 * stride)
     with nogil:
         while True:
             while size < BATCH and fed < rows.shape[0]:
-                walker = &walkers[size]
-                walker.row = row = rows[fed]
-                walker.length = token_starts[row + 1] - token_starts[row]
+                walker, row = &walkers[size], rows[fed]
+                fed += 1
+                solve(
+                    &s, &cell_words[indptr[row]], &repeats[indptr[row]],
+                    indptr[row + 1] - indptr[row], effort[row, 0], walker.guess)
+                if effort[row, 2] == 0:
+                    for k in range(n_topics):
+                        expected[row, k] = s.solution[k]
+                    continue
+                walker.row, walker.length = row, token_starts[row + 1] - token_starts[row]
                 walker.words, walker.topics = &words[token_starts[row]], &topics[token_starts[row]]
                 walker.position = walker.step = walker.pause = 0
-                walker.burn_in = n_burn_in[row] * walker.length
-                walker.end = n_sweeps[row] * walker.length
+                walker.burn_in = effort[row, 1] * walker.length
+                walker.end = effort[row, 2] * walker.length
                 memset(walker.counts, 0, stride * sizeof(int32_t))
-                memcpy(walker.weights, s.alpha, width * sizeof(float))
+                set_prior(&s, walker, walker.guess)
                 for k in range(walker.length):
                     walker.topics[k] = width
                 seed = seeds[row]
                 seed_stream(&s.streams, size, &seed)
                 size += 1
-                fed += 1
             if size == 0:
                 break
-            n_steps = FLUSH_STEPS
+            n_steps = 1 + 1_000_000 // width
             for t in range(size):
-                walker = &walkers[t]
-                if walker.step == walker.pause:
-                    walker.pause = min(
-                        walker.step + FLUSH_STEPS,
-                        walker.burn_in if walker.step < walker.burn_in else walker.end)
-                n_steps = min(n_steps, walker.pause - walker.step)
-            n_steps = min(n_steps, 1 + 1_000_000 // width)
-            checkpoint(&elapsed, n_steps * (size + 2) * (10 + width // 4))
+                if walkers[t].step == walkers[t].pause:
+                    plan_pause(&s, &walkers[t])
+                n_steps = min(n_steps, walkers[t].pause - walkers[t].step)
+            checkpoint(&s.elapsed, n_steps * (size + 2) * (10 + width // 4))
             step_walkers(&s, walkers, size, n_steps)
             for t in range(size - 1, -1, -1):
                 walker = &walkers[t]
@@ -174,36 +239,3 @@ def fold_in(
                 if walker.step == walker.end:
                     size -= 1
                     swap_places(&s, walkers, t, size)
-
-
-def fixed_point(
-    const float[:, ::1] phi, const int32_t[::1] repeats, const double[::1] alpha, int n_steps
-):
-    """Iterate one document's expected topic counts. Row i of `phi` is its i-th cell's."""
-    cdef Py_ssize_t n_topics = alpha.shape[0], width = phi.shape[1], cell, first, k
-    cdef double[::1] counts = np.full(n_topics, np.sum(repeats) / n_topics)
-    cdef list memory = []
-    cdef float* weights = <float*>scratch(memory, 2 * width * sizeof(float))
-    cdef float* pull = weights + width
-    cdef const float* row
-    cdef int64_t elapsed = 0
-    cdef int _
-    cdef lanes running, scale
-    with nogil:
-        for _ in range(n_steps):
-            for k in range(n_topics):
-                weights[k] = counts[k] + alpha[k]
-                counts[k] = 0
-            for first in range(0, phi.shape[0], 256):
-                checkpoint(&elapsed, 256 * (5 + width // 4))
-                for cell in range(first, min(first + 256, phi.shape[0])):
-                    row, running = &phi[cell, 0], splat(0)
-                    for k in range(0, width, 8):
-                        running = add(running, mul(load(weights + k), load(row + k)))
-                    scale = splat(repeats[cell] / sum_lanes(running))
-                    for k in range(0, width, 8):
-                        store(pull + k, add(load(pull + k), mul(load(row + k), scale)))
-                for k in range(n_topics):
-                    counts[k] += <double>pull[k] * weights[k]
-                    pull[k] = 0
-    return np.asarray(counts)
