@@ -169,8 +169,8 @@ class Chain:
         docs, words = self.corpus.team.map(lambda job: histogram_of(*job), tables)
         if len(self._absent_columns):
             absent = table_of(self.background[self._absent_columns], 0, sparse=True)
-            columns = self._absent_columns if by_column else None
-            words = Histogram.join(words, histogram_of(absent, columns))
+            absent_columns = self._absent_columns if by_column else None
+            words = Histogram.join(words, histogram_of(absent, absent_columns))
         return Summary(docs, self.doc_lengths, words, Histogram.of_values(self.totals))
 
     def doc_pooling_gains(self, alpha: float) -> NDArray[np.float64]:
