@@ -124,7 +124,7 @@ class Chain:
     """A topic for every token of a corpus, in sweep order, and the counts that follow.
 
     `background` holds (columns, topics) counts of tokens that are not sampled here: seed
-    words, earlier batches, other machines. They are part of the word counts and totals.
+    words and earlier batches. They are part of the word counts and totals.
     """
 
     is_remote = False

@@ -118,7 +118,7 @@ class Corpus:
         self.doc_lengths = row_totals(X)
         self.doc_starts = offsets_of(self.doc_lengths)
         self.n_tokens = int(self.doc_starts[-1])
-        counts = column_totals(X)
+        self.column_counts = counts = column_totals(X)
         self.sparse = prefers_sparse(n_topics, counts)
         self.n_shards = n_shards = n_shards or automatic_shards(
             self.n_tokens, X.shape[0], self.sparse

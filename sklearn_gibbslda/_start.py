@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from ._chain import Chain
-from ._corpus import Corpus, column_totals, row_slices
+from ._corpus import Corpus, row_slices
 from ._guidance import seed_counts, start_near_seeds
 from ._inference import FoldIn
 from ._priors import Priors
@@ -72,6 +72,6 @@ def start_chain(
         )
     else:
         topics = corpus.to_sweep_order(assignments.astype(np.uint16, copy=False))
-    return Chain(
-        corpus, topics, start.seed_counts(column_totals(X)) if background is None else background
-    )
+    if background is None:
+        background = start.seed_counts(corpus.column_counts)
+    return Chain(corpus, topics, background)

@@ -41,7 +41,7 @@ class Batch:
     """X, to be added to the (columns, topics) counts `earlier`."""
 
     def __init__(self, X: csr_array, earlier: NDArray[np.float64], start: Start) -> None:
-        self._X, self._earlier, self._priors = X, earlier, start.priors
+        self._earlier, self._priors = earlier, start.priors
         self._word_totals = earlier.sum(axis=1)
         n_earlier, n_tokens = self._word_totals.sum(), int(X.data.sum(dtype=np.int64))
         self._share = n_tokens / (n_tokens + n_earlier)
@@ -63,7 +63,7 @@ class Batch:
         counts = chain.mean_word_counts(final=True)
         counts += self._kept * self._earlier
         weights = counts.sum(axis=1)
-        occurrences = self._word_totals + column_totals(self._X)
+        occurrences = self._word_totals + chain.corpus.column_counts
         counts *= (occurrences / np.where(weights, weights, 1))[:, np.newaxis]
         return counts
 
