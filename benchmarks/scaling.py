@@ -11,9 +11,9 @@ import numpy as np
 from adapters import ours
 
 from sklearn_gibbslda import GibbsLDA
-from sklearn_gibbslda._corpus import Corpus
-from sklearn_gibbslda._threads import Team
-from sklearn_gibbslda._validation import check_counts
+from sklearn_gibbslda._estimator.validation import check_counts
+from sklearn_gibbslda._sampling.corpus import Corpus
+from sklearn_gibbslda._utils.threads import Team
 
 
 def threads(X, k):

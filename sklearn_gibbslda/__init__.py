@@ -1,6 +1,6 @@
 """Latent Dirichlet allocation by collapsed Gibbs sampling, as a scikit-learn estimator."""
 
-from ._estimator import GibbsLDA
+from ._estimator.gibbs_lda import GibbsLDA
 from ._kernels import INSTRUCTION_SET
 
 __version__ = "0.1.0"

@@ -2,14 +2,16 @@ import importlib
 
 import pytest
 
-from sklearn_gibbslda import GibbsLDA, _chain, _corpus, _inference
+from sklearn_gibbslda import GibbsLDA
 from sklearn_gibbslda._kernels import instruction_sets
+from sklearn_gibbslda._model import fold_in
+from sklearn_gibbslda._sampling import chain, corpus
 from sklearn_gibbslda.datasets import make_corpus
 
 
 def use_instruction_set(monkeypatch, name):
     sampler = importlib.import_module(f"sklearn_gibbslda._kernels.{name}")
-    for module in (_chain, _inference):
+    for module in (chain, fold_in):
         monkeypatch.setattr(module, "sampler", sampler)
 
 
@@ -32,7 +34,7 @@ def on_every_instruction_set(monkeypatch):
 
 @pytest.fixture(params=["dense", "sparse"])
 def each_kernel(request, monkeypatch):
-    monkeypatch.setattr(_corpus, "prefers_sparse", lambda *_: request.param == "sparse")
+    monkeypatch.setattr(corpus, "prefers_sparse", lambda *_: request.param == "sparse")
 
 
 @pytest.fixture(scope="session")

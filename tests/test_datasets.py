@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from reference import count_tables, tokens_of
 
 from sklearn_gibbslda.datasets import make_animal_farm, make_corpus
+from tests.reference import count_tables, tokens_of
 
 
 def test_the_truth_explains_the_counts():

@@ -37,7 +37,7 @@ def test_a_page_runs_from_top_to_bottom(page, planted, fitted, tmp_path, monkeyp
         exec(compile(padding + block[1], page, "exec"), names)
 
 
-@pytest.mark.parametrize("name", ["_estimator", "datasets"])
+@pytest.mark.parametrize("name", ["_estimator.gibbs_lda", "datasets"])
 def test_docstring_examples(name):
     module = importlib.import_module(f"sklearn_gibbslda.{name}")
     # Without `module=False`, doctest passes over classes that name their public module.

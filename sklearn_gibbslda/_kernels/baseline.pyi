@@ -1,7 +1,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from .._corpus import Corpus
+from .._sampling.corpus import Corpus
 from .tables import CountTable
 
 _Shared = tuple[NDArray[np.int64], NDArray[np.int64]]

@@ -1,0 +1,1 @@
+"""What inspection, metrics, plots and reports share."""

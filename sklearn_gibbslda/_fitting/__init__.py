@@ -1,0 +1,1 @@
+"""From counts to a TopicModel: starts, the schedule, repair, seed words and streams."""

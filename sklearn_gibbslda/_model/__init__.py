@@ -1,0 +1,1 @@
+"""What a fit learns, how documents are folded into it, and how it is saved."""

@@ -1,0 +1,174 @@
+"""Topic mixtures of new documents under fixed topics, and document completion."""
+
+import math
+from collections.abc import Callable
+from itertools import pairwise
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from .._kernels import rows, sampler
+from .._kernels.tables import aligned_zeros, padded_width
+from .._utils.matrices import row_totals
+from .._utils.slices import SLICE, cut_evenly, offsets_of, row_slices
+from .._utils.threads import Team
+
+Result = TypeVar("Result")
+
+# A document of this length gets `n_iter` sweeps. Shorter ones are noisier, and get more.
+_USUAL_LENGTH = 400
+_EFFORT_RANGE = 0.6, 6
+# Steps of the fixed point before sampling. It is biased for short documents, which get few.
+_TOKENS_PER_STEP, _MOST_STEPS = 20, 6
+_BURN_IN_PARTS = 10
+_SPLIT_SEED = 0
+
+
+def to_proportions(counts: NDArray[np.float64], alpha: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Turn documents' topic counts into theta, in place."""
+    for part in row_slices(*counts.shape):
+        counts[part] += alpha
+        counts[part] /= counts[part].sum(axis=1, keepdims=True)
+    return counts
+
+
+def row_streams(X: csr_array, seed: int) -> NDArray[np.uint64]:
+    return rows.row_seeds(X.indptr.astype(np.int64), X.indices, X.data, seed)
+
+
+def _map_rows(
+    function: Callable[[csr_array, slice], Result], X: csr_array, n_topics: int, team: Team
+) -> list[Result]:
+    """`function(X[part], part)` over slices of rows that are each a bounded amount of work."""
+    starts = offsets_of(row_totals(X) + n_topics // 4)
+    n_parts = math.ceil(starts[-1] / SLICE)
+    if team.n_threads > 1 and starts[-1] > 2_000:
+        n_parts = max(n_parts, 2 * team.n_threads)
+    if n_parts <= 1:
+        return [function(X, slice(None))]
+    parts = [slice(*ends) for ends in pairwise(np.unique(cut_evenly(starts, n_parts)))]
+    return team.map(lambda part: function(X[part], part), parts)
+
+
+class FoldIn:
+    """Inference for the rows of X, with topics and alpha fixed.
+
+    Every result for a row depends on that row, the model and the seed alone.
+    """
+
+    def __init__(
+        self,
+        X: csr_array,
+        components: NDArray[np.float64],
+        alpha: NDArray[np.float64],
+        n_iter: int,
+        seed: int,
+        n_threads: int = 1,
+    ) -> None:
+        self._X, self._n_threads = X, n_threads
+        self._components, self._n_iter, self._seed = components, n_iter, seed
+        self._alpha = np.ascontiguousarray(alpha, np.float64)
+        n_topics, n_columns = components.shape
+        is_used = np.zeros(n_columns, bool)
+        for part in row_slices(X.nnz, 1):
+            is_used[X.indices[part]] = True
+        used = np.flatnonzero(is_used)
+        self._word_of_column = np.empty(n_columns, np.int32)
+        self._word_of_column[used] = np.arange(len(used))
+        width = padded_width(n_topics)
+        self._phi = aligned_zeros(len(used) * width, np.float32).reshape(-1, width)
+        for part in row_slices(len(used), n_topics):
+            # A word's scale cancels in its draws. Removing it keeps float32 in range.
+            phi = components.T[used[part]]
+            self._phi[part, :n_topics] = phi / phi.max(axis=1, keepdims=True)
+
+    def _effort(self, lengths: NDArray[np.int64]) -> NDArray[np.int64]:
+        """For each row: steps of the fixed point, sweeps of burn-in and sweeps in all."""
+        factor = np.clip(np.sqrt(_USUAL_LENGTH / np.maximum(lengths, 1)), *_EFFORT_RANGE)
+        n_sweeps = (self._n_iter * factor).astype(np.int64) + 1
+        n_steps = np.minimum(lengths // _TOKENS_PER_STEP + 1, _MOST_STEPS)
+        return np.column_stack([n_steps, np.maximum(n_sweeps // _BURN_IN_PARTS, 1), n_sweeps])
+
+    def _run(
+        self,
+        X: csr_array,
+        seeds: NDArray[np.uint64],
+        counts: NDArray[np.float64],
+        solve_above: float,
+    ) -> NDArray[np.uint16]:
+        """Put the rows' mean topic counts in `counts`. Returns the sampled rows' final topics."""
+        lengths = row_totals(X)
+        effort, is_sampled = self._effort(lengths), lengths <= solve_above
+        effort[~is_sampled] = 5 * self._n_iter, -1, 0
+        cell_words = self._word_of_column[X.indices]
+        repeats = X.data if is_sampled.all() else X.data * np.repeat(is_sampled, np.diff(X.indptr))
+        words = np.append(np.repeat(cell_words, repeats), np.int32(0))
+        topics = np.empty(len(words) - 1, np.uint16)
+        if X.nnz:
+            # Longest first, so that the kernel's places fall idle together.
+            order = np.argsort(-lengths, kind="stable")[: np.count_nonzero(lengths)]
+            sampler.fold_in(
+                order, X.indptr.astype(np.int64), cell_words, X.data,
+                offsets_of(lengths * is_sampled), words, topics, seeds, effort, self._phi,
+                self._alpha, counts,
+            )  # fmt: skip
+            counts /= (effort[:, 2] - effort[:, 1])[:, np.newaxis]
+        return topics
+
+    def _theta(self, X: csr_array, counts: NDArray[np.float64]) -> NDArray[np.float64]:
+        # A posterior this narrow differs from its fixed point by less than sampling noise.
+        self._run(X, row_streams(X, self._seed), counts, max(20_000, 200 * len(self._alpha)))
+        return to_proportions(counts, self._alpha)
+
+    def _assignments(self, X: csr_array, seeds: NDArray[np.uint64]) -> NDArray[np.uint16]:
+        return self._run(X, seeds, self._zeros(X), solve_above=np.inf)
+
+    def _completion(self, X: csr_array) -> tuple[NDArray[np.float64], int]:
+        indptr = X.indptr.astype(np.int64)
+        seen = rows.random_halves(indptr, X.data, row_streams(X, _SPLIT_SEED))
+        observed, held_out = (
+            csr_array((data, X.indices, X.indptr), X.shape, copy=True)
+            for data in (seen, X.data - seen)
+        )
+        observed.eliminate_zeros()
+        held_out.eliminate_zeros()
+        scores = rows.log_likelihoods(
+            held_out.indptr.astype(np.int64), held_out.indices, held_out.data,
+            self._theta(observed, self._zeros(X)), self._components,
+        )  # fmt: skip
+        return scores, int(held_out.data.sum(dtype=np.int64))
+
+    def _zeros(self, X: csr_array) -> NDArray[np.float64]:
+        return np.zeros((X.shape[0], len(self._alpha)))
+
+    def _map(self, function: Callable[[csr_array, slice], Result]) -> list[Result]:
+        with Team(self._n_threads) as team:
+            return _map_rows(function, self._X, len(self._alpha), team)
+
+    def theta(self) -> NDArray[np.float64]:
+        """Each row's posterior mean of theta."""
+        theta = self._zeros(self._X)
+        self._map(lambda X, part: self._theta(X, theta[part]))
+        return theta
+
+    def assignments(self, draws: NDArray[np.integer] | None = None) -> NDArray[np.uint16]:
+        """A posterior draw of every token's topic, row by row and by ascending column.
+
+        Equal rows get equal draws unless they differ in their number in `draws`.
+        """
+        seeds = row_streams(self._X, self._seed)
+        if draws is not None:
+            seeds ^= draws.astype(np.uint64)
+        return np.concatenate(self._map(lambda X, part: self._assignments(X, seeds[part])))
+
+    def completion(self) -> tuple[float, int]:
+        """Infer theta from half of each row's tokens, and score the others.
+
+        Returns their log-likelihood and their number. The halves follow from the row
+        alone, so all models are scored on the same tokens.
+        """
+        scores, n_tokens = zip(*self._map(lambda X, _: self._completion(X)), strict=True)
+        # An exact sum does not depend on the order of the rows.
+        return math.fsum(np.concatenate(scores)), sum(n_tokens)

@@ -1,0 +1,1 @@
+"""Tokens in blocks, and the Markov chain over their topics."""

@@ -1,0 +1,193 @@
+"""The state of the Markov chain on one machine, and its sweeps."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from .._kernels import sampler
+from .._kernels.rows import relabel_tokens
+from .._kernels.tables import CountTable
+from .._model.priors import Histogram, Priors, Summary
+from .._utils.slices import row_slices
+from .corpus import Corpus
+
+
+class Relabelling(NamedTuple):
+    """Topic t becomes `heads[t]` or `tails[t]`, by the toss of a coin for each document."""
+
+    heads: NDArray[np.intp]
+    tails: NDArray[np.intp]
+    seed: int = 0
+
+    @property
+    def n_topics(self) -> int:
+        return int(max(self.heads.max(), self.tails.max())) + 1
+
+
+class State(Protocol):
+    """What training needs of a chain, whether it lives here or on a cluster."""
+
+    is_remote: bool  # if so, every pause between sweeps is costly
+    n_tokens: int
+    n_docs: int  # that have tokens
+    n_topics: int
+    totals: NDArray[np.int64]
+    word_topic: CountTable
+
+    def advance(self, priors: Priors, seeds: Sequence[int]) -> None:
+        """Run one sweep per seed."""
+
+    def summary(self, by_column: bool) -> Summary:
+        """The counts' histograms, those of words `by_column` if each has its own prior."""
+
+    def doc_pooling_gains(self, alpha: float) -> NDArray[np.float64]:
+        """`CountTable.pooling_gains` of the documents."""
+
+    def relabel(self, change: Relabelling) -> None:
+        """Split, merge or renumber topics. Background counts follow `heads`."""
+
+    def record(self) -> None:
+        """Add the current counts to those that will be averaged."""
+
+    def mean_word_counts(self, final: bool) -> NDArray[np.float64]:
+        """`Mean.value` of the (columns, topics) counts, background aside."""
+
+
+def no_counts(n_columns: int, n_topics: int) -> csr_array:
+    return csr_array((n_columns, n_topics), dtype=np.int32)
+
+
+def relabel_counts(counts: csr_array, change: Relabelling) -> csr_array:
+    cells = counts.tocoo()
+    shape = counts.shape[0], change.n_topics
+    return csr_array(
+        (cells.data, (cells.row, change.heads.astype(np.int32)[cells.col])), shape=shape
+    )
+
+
+def table_of(counts: csr_array, more: NDArray[np.int64] | int, sparse: bool) -> CountTable:
+    """A table that holds `counts`, with room for `more` tokens in each row."""
+    n_topics = counts.shape[1]
+    table = CountTable(more + counts @ np.ones(n_topics, np.int64), n_topics, sparse)
+    table.add_matrix(counts.indptr.astype(np.int64), counts.indices.astype(np.int32), counts.data)
+    return table
+
+
+def histogram_of(table: CountTable, columns: NDArray[np.integer] | None = None) -> Histogram:
+    """A table's histogram; cell by cell, and labelled by `columns`, if those are given."""
+    if columns is None:
+        return Histogram(*table.histogram())
+    counts, _, starts = table.entries()
+    return Histogram(np.repeat(columns, np.diff(starts)), counts, np.ones_like(counts))
+
+
+class Mean:
+    """The running mean of a table over recorded states."""
+
+    def __init__(self, n_rows: int, destinations: NDArray[np.int32]) -> None:
+        self._n_rows, self._destinations = n_rows, destinations
+        self._sums = np.zeros((0, 0))
+        self._n_states = 0
+
+    def add(self, table: CountTable) -> None:
+        if not self._n_states:
+            self._sums = np.zeros((self._n_rows, table.n_topics))
+        table.add_to(self._sums, self._destinations)
+        self._n_states += 1
+
+    def value(self, current: CountTable, final: bool) -> NDArray[np.float64]:
+        """The mean so far, or the `current` counts if nothing was recorded.
+
+        The `final` value takes over the memory of the sums.
+        """
+        if not self._n_states:
+            counts = np.zeros((self._n_rows, current.n_topics))
+            current.add_to(counts, self._destinations)
+            return counts
+        mean = self._sums if final else np.empty_like(self._sums)
+        for part in row_slices(*mean.shape):
+            np.divide(self._sums[part], self._n_states, out=mean[part])
+        return mean
+
+
+def without(counts: NDArray[np.float64], background: csr_array) -> NDArray[np.float64]:
+    """Take the background out of `counts`, in place. Absent words' rows stay zero."""
+    cells = background.tocoo()
+    counts[cells.row, cells.col] = np.maximum(counts[cells.row, cells.col] - cells.data, 0)
+    return counts
+
+
+class Chain:
+    """A topic for every token of a corpus, in sweep order, and the counts that follow.
+
+    `background` holds (columns, topics) counts of tokens that are not sampled here: seed
+    words and earlier batches. They are part of the word counts and totals.
+    """
+
+    is_remote = False
+
+    def __init__(self, corpus: Corpus, topics: NDArray[np.uint16], background: csr_array) -> None:
+        self.corpus, self.topics = corpus, topics
+        self.n_tokens, self.n_docs = corpus.n_tokens, int(np.count_nonzero(corpus.doc_lengths))
+        n_rows = len(corpus.doc_lengths)
+        self.doc_lengths = Histogram.of_values(corpus.doc_lengths)
+        self.doc_mean = Mean(n_rows, np.arange(n_rows, dtype=np.int32))
+        self._word_mean = Mean(corpus.n_columns, corpus.columns)
+        self._count(background)
+
+    def _count(self, background: csr_array) -> None:
+        corpus = self.corpus
+        self.background, self.n_topics = background, background.shape[1]
+        self.doc_topic = CountTable(corpus.doc_lengths, self.n_topics, corpus.sparse)
+        self.word_topic = table_of(background[corpus.columns], corpus.word_counts, corpus.sparse)
+        own_totals, _ = corpus.team.map(
+            lambda job: job[0].add_tokens(job[1], self.topics),
+            [(self.doc_topic, corpus.docs), (self.word_topic, corpus.words)],
+        )
+        self.totals = own_totals + np.ones(corpus.n_columns, np.int64) @ background
+        absent = np.ones(corpus.n_columns, bool)
+        absent[corpus.columns] = False
+        self._absent_columns = np.flatnonzero(absent & (np.diff(background.indptr) > 0))
+
+    def advance(self, priors: Priors, seeds: Sequence[int]) -> None:
+        corpus = self.corpus
+        beta = priors.beta[corpus.columns] if priors.beta.ndim else priors.beta.reshape(1)
+        sweep = partial(
+            sampler.sweep,
+            corpus, self.topics, self.doc_topic, self.word_topic, self.totals,
+            priors.alpha.astype(np.float32), beta.astype(np.float32), priors.beta_sum,
+            np.array(seeds, np.uint64), sampler.new_shared(corpus.n_shards, self.n_topics),
+        )  # fmt: skip
+        corpus.team.run(sweep, corpus.n_shards)
+
+    def summary(self, by_column: bool) -> Summary:
+        columns = self.corpus.columns if by_column else None
+        tables = (self.doc_topic, None), (self.word_topic, columns)
+        docs, words = self.corpus.team.map(lambda job: histogram_of(*job), tables)
+        if len(self._absent_columns):
+            absent = table_of(self.background[self._absent_columns], 0, sparse=True)
+            absent_columns = self._absent_columns if by_column else None
+            words = Histogram.join(words, histogram_of(absent, absent_columns))
+        return Summary(docs, self.doc_lengths, words, Histogram.of_values(self.totals))
+
+    def doc_pooling_gains(self, alpha: float) -> NDArray[np.float64]:
+        return self.doc_topic.pooling_gains(alpha)
+
+    def relabel(self, change: Relabelling) -> None:
+        labels = np.array([change.heads, change.tails], np.uint16)
+        relabel_tokens(self.topics, self.corpus.docs, labels, change.seed)
+        self._count(relabel_counts(self.background, change))
+
+    def record(self) -> None:
+        means = (self.doc_mean, self.doc_topic), (self._word_mean, self.word_topic)
+        self.corpus.team.map(lambda job: Mean.add(*job), means)
+
+    def mean_doc_counts(self, final: bool = True) -> NDArray[np.float64]:
+        return self.doc_mean.value(self.doc_topic, final)
+
+    def mean_word_counts(self, final: bool) -> NDArray[np.float64]:
+        return without(self._word_mean.value(self.word_topic, final), self.background)

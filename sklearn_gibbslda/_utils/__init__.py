@@ -1,0 +1,1 @@
+"""Threads, slices, optional imports and memory checks."""

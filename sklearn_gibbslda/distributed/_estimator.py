@@ -1,0 +1,144 @@
+"""DaskGibbsLDA: parameters in, fitted attributes out."""
+
+import copy
+import math
+from typing import Any, Self
+
+import dask
+import dask.array as da
+import distributed
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from .._estimator.base import BaseGibbsLDA
+from .._estimator.gibbs_lda import GibbsLDA
+from .._estimator.progress import with_callbacks
+from .._estimator.validation import check_has_tokens
+from .._model.fold_in import FoldIn
+from ._chunks import counts_of
+from ._cluster import ClusterChain
+
+
+def _row_chunks(X: Any) -> da.Array:
+    if not isinstance(X, da.Array) or X.ndim != 2:
+        raise TypeError(
+            f"DaskGibbsLDA needs a 2-D Dask array of counts, not {type(X).__name__}. Use "
+            "dask.array.from_array(X, chunks=(n_rows, -1), asarray=False), or GibbsLDA "
+            "(see to_local) for data in memory."
+        )
+    return X if X.numblocks[1] == 1 else X.rechunk({1: -1})
+
+
+def _fold_in(block: Any, model: GibbsLDA) -> FoldIn:
+    return model._fold_in_counts(counts_of(block))
+
+
+def _transform_block(block: Any, model: GibbsLDA) -> np.ndarray:
+    return _fold_in(block, model).theta()
+
+
+def _score_block(block: Any, model: GibbsLDA) -> tuple[float, int]:
+    return _fold_in(block, model).completion()
+
+
+class DaskGibbsLDA(BaseGibbsLDA):
+    """:class:`~sklearn_gibbslda.GibbsLDA` for a Dask array of sparse row chunks.
+
+    It has the same parameters and attributes, and runs on the current
+    ``dask.distributed`` client. Tokens stay on the workers, so ``doc_topic_`` and
+    ``assignments_`` are Dask arrays. One seed and one chunking give one result, whatever
+    the workers, unless one of them dies: its chunks are then read again and folded in.
+
+    Chunks are the unit of parallel work, so ``n_shards="auto"`` means 1 within a chunk
+    and `n_jobs` applies only to inference. A warm start begins from the fitted topics.
+    """
+
+    __module__ = "sklearn_gibbslda.distributed"
+
+    @with_callbacks
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn the topics of X.
+
+        Parameters
+        ----------
+        X : dask array of shape (n_samples, n_features)
+            Word counts. One or two chunks of rows per worker thread work best.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self : DaskGibbsLDA
+            The fitted estimator. A call that fails or is interrupted leaves it unchanged.
+        """
+        with self._all_or_nothing():
+            self._check_parameters()
+            X = _row_chunks(X)
+            continues = self.warm_start and self.__sklearn_is_fitted__()
+            self._check_continuation(X, continues)
+            start = self._start(continues)
+            with ClusterChain(distributed.get_client(), X, start) as chain:
+                chain.load()
+                self._train(chain, start, X, y)
+                self.doc_topic_, self.assignments_ = chain.results(self.alpha_)
+        return self
+
+    def to_local(self) -> GibbsLDA:
+        """The fitted topics as a plain estimator, for serving or saving.
+
+        Returns
+        -------
+        model : GibbsLDA
+            Gives the same `transform`, and has no ``doc_topic_`` or ``assignments_``.
+        """
+        check_is_fitted(self)
+        model = GibbsLDA()
+        for name, value in vars(self).items():
+            if name not in ("doc_topic_", "assignments_") and "callback" not in name:
+                setattr(model, name, copy.copy(value))
+        return model
+
+    def _for_blocks(self, X: Any) -> tuple[da.Array, Any]:
+        model, X = self.to_local(), _row_chunks(X)
+        self._check_inference_parameters()
+        self._check_columns(X)
+        del model.topic_word_counts_  # half its size, and inference does not read it
+        return X, dask.delayed(model, traverse=False)
+
+    def transform(self, X: Any) -> da.Array:
+        """Infer each document's mixture of topics, lazily and chunk by chunk.
+
+        Parameters
+        ----------
+        X : dask array of shape (n_samples, n_features)
+            Word counts.
+
+        Returns
+        -------
+        theta : dask array of shape (n_samples, n_components)
+            Equal to ``to_local().transform(X)``.
+        """
+        X, model = self._for_blocks(X)
+        chunks = X.chunks[0], (len(self.alpha_),)
+        return X.map_blocks(_transform_block, model, chunks=chunks, meta=np.empty((0, 0)))
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """Held-out log-likelihood per token, as in :meth:`sklearn_gibbslda.GibbsLDA.score`.
+
+        Parameters
+        ----------
+        X : dask array of shape (n_samples, n_features)
+            Word counts of documents that the model was not fitted to.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        score : float
+            Higher is better.
+        """
+        X, model = self._for_blocks(X)
+        tasks = [dask.delayed(_score_block)(block, model) for block in X.to_delayed().ravel()]
+        scores, n_tokens = zip(*dask.compute(*tasks), strict=True)
+        check_has_tokens(sum(n_tokens), "score")
+        return math.fsum(scores) / sum(n_tokens)

@@ -1,0 +1,21 @@
+"""What a fitted model's topics are about, and where they occur.
+
+Every `model` is a fitted GibbsLDA, a Pipeline that holds one, or a fitted search over
+either. Topic t is always row t of ``components_``. The mixtures of the training corpus
+are read from ``doc_topic_``; those of other documents are inferred as in ``transform``.
+"""
+
+from ._posterior import mixture_interval, word_topics
+from ._prevalence import topic_prevalence
+from ._pyldavis import to_pyldavis
+from ._topics import top_documents, top_words, topic_table
+
+__all__ = [
+    "mixture_interval",
+    "to_pyldavis",
+    "top_documents",
+    "top_words",
+    "topic_prevalence",
+    "topic_table",
+    "word_topics",
+]

@@ -1,0 +1,46 @@
+"""Export to pyLDAvis."""
+
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from .._analysis.fitted import unwrap
+from .._utils.matrices import column_totals, row_totals
+from .._utils.optional import import_optional
+
+
+def to_pyldavis(model: Any, X: Any, feature_names: ArrayLike | None = None, **options: Any) -> Any:
+    """Prepare pyLDAvis's interactive page. Needs pyLDAvis.
+
+    Topics keep their order, but the page counts from 1: **topic t is shown as t + 1**.
+
+    Parameters
+    ----------
+    model : GibbsLDA, Pipeline or search
+        A fitted model.
+    X : {array-like, sparse matrix} or iterable of str
+        Documents, in the form that `model` takes.
+    feature_names : array-like of shape (n_features,), default=None
+        The words, in column order. None takes them from the model.
+    **options : dict
+        ``R``, ``lambda_step``, ``mds``, ``n_jobs`` or ``plot_opts``, for
+        ``pyLDAvis.prepare``. By default the map shows Hellinger distances, and
+        ``lambda_step`` is 0.025.
+
+    Returns
+    -------
+    prepared : pyLDAvis.PreparedData
+        For ``pyLDAvis.display`` or ``pyLDAvis.save_html``. Words stay text in the page,
+        whatever markup they hold.
+    """
+    import_optional("pyLDAvis", "pyldavis")
+    from ._pyldavis_data import prepare
+
+    if options.keys() & {"sort_topics", "start_index"}:
+        raise TypeError("sort_topics and start_index are fixed: the page shows topic t as t + 1.")
+    fitted = unwrap(model)
+    words, counts = fitted.words(feature_names), fitted.counts(X, "show")
+    return prepare(
+        fitted.lda.components_, fitted.mixtures(counts), row_totals(counts), words,
+        column_totals(counts), **options,
+    )  # fmt: skip

@@ -1,0 +1,83 @@
+"""How distinct and how healthy a model's topics are."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils import Bunch
+
+from .._analysis import diagnostics
+from .._analysis.fitted import unwrap
+from .._analysis.ranking import top_columns
+
+
+def diversity(model: Any, *, n_words: int = 25) -> float:
+    """The share of distinct words among all topics' most probable words.
+
+    Parameters
+    ----------
+    model : GibbsLDA, Pipeline or search
+        A fitted model.
+    n_words : int, default=25
+        Words per topic.
+
+    Returns
+    -------
+    diversity : float
+        From 1 / n_components, if all topics have the same words, to 1.
+    """
+    columns = top_columns(unwrap(model), n_words)
+    return len(np.unique(columns)) / columns.size
+
+
+def exclusivity(model: Any, *, n_words: int = 10) -> NDArray[np.float64]:
+    """How far each topic has its most probable words to itself.
+
+    Parameters
+    ----------
+    model : GibbsLDA, Pipeline or search
+        A fitted model.
+    n_words : int, default=10
+        Words per topic.
+
+    Returns
+    -------
+    exclusivity : ndarray of shape (n_components,)
+        The mean of a word's probability in the topic over its sum across topics; 0 to 1.
+    """
+    return diagnostics.exclusivity(unwrap(model), n_words)
+
+
+def topic_health(model: Any, X: Any) -> Bunch:
+    """Flag empty, duplicate and background topics.
+
+    Parameters
+    ----------
+    model : GibbsLDA, Pipeline or search
+        A fitted model.
+    X : {array-like, sparse matrix} or iterable of str
+        The training documents or a fair sample, in the form that `model` takes.
+
+    Returns
+    -------
+    health : :class:`~sklearn.utils.Bunch`
+        Arrays of shape (n_components,).
+
+        share
+            The topic's share of the training tokens.
+        word_distance
+            Kullback-Leibler divergence of its words from those of the whole corpus.
+        document_distance
+            The same for its spread over the documents; 0 if equally strong in all.
+        nearest, similarity
+            The most similar other topic that is not empty (-1 if none), and their
+            similarity as in :func:`align_topics`.
+        empty
+            Whether `share` is below 1% of an even share.
+        duplicate
+            Whether `similarity` is above 0.8.
+        background
+            Whether `document_distance` is below both log 2 and half the median.
+    """
+    fitted = unwrap(model)
+    return diagnostics.health(fitted, fitted.counts(X, "check topics on"))

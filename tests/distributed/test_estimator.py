@@ -1,0 +1,126 @@
+import dask.array as da
+import distributed
+import joblib
+import numpy as np
+import pytest
+from sklearn.model_selection import GridSearchCV
+
+from sklearn_gibbslda import GibbsLDA
+from sklearn_gibbslda.datasets import make_corpus
+from sklearn_gibbslda.distributed import DaskGibbsLDA, _chunks, _cluster
+from tests.reference import assert_same_model, assert_sound, cosines, count_tables, plain, tokens_of
+
+CORPUS = make_corpus(700, 200, 5, doc_length=40, random_state=0)
+X, HELD_OUT = CORPUS.X[:600], CORPUS.X[600:]
+
+
+def start_cluster(n_workers, processes):
+    return distributed.Client(
+        n_workers=n_workers, threads_per_worker=1, processes=processes, host="127.0.0.1",
+        protocol="tcp", dashboard_address="127.0.0.1:0", scheduler_kwargs={"dashboard": False},
+    )  # fmt: skip
+
+
+@pytest.fixture(scope="module")
+def client():
+    with start_cluster(2, processes=True) as client:
+        yield client
+
+
+def chunked(X, rows=(250, 0, 200, 150)):
+    return da.from_array(X, chunks=(rows, -1), asarray=False)
+
+
+@pytest.fixture(scope="module")
+def model(client):
+    return DaskGibbsLDA(5, random_state=0).fit(chunked(X))
+
+
+def test_the_model_is_as_good_as_a_local_one(model, client):
+    assert isinstance(model.doc_topic_, da.Array)
+    assert isinstance(model.assignments_, da.Array)
+    assert_sound(model, X)
+    local = GibbsLDA(5, random_state=0).fit(X)
+    assert model.to_local().perplexity(HELD_OUT) < 1.02 * local.perplexity(HELD_OUT)
+    assert not any(client.run(lambda: len(_chunks._fits)).values())
+
+
+def test_transform_is_lazy_and_matches_the_local_model(model):
+    local, theta = model.to_local(), model.transform(chunked(X))
+    assert type(local) is GibbsLDA
+    assert theta.chunks == ((250, 0, 200, 150), (5,))
+    np.testing.assert_array_equal(theta.compute(), local.transform(X))
+    assert model.score(chunked(X)) == pytest.approx(local.score(X), rel=1e-12)
+
+
+def test_workers_do_not_change_the_result(model):
+    with start_cluster(1, processes=False):
+        alone = DaskGibbsLDA(5, random_state=0).fit(chunked(X))
+        alone.doc_topic_, alone.assignments_ = (
+            alone.doc_topic_.compute(),
+            alone.assignments_.compute(),
+        )
+    assert_same_model(alone, model)
+
+
+@pytest.mark.usefixtures("client")
+@pytest.mark.parametrize("n_topics", [4, 700])
+def test_attributes_follow_from_the_assignments(n_topics):
+    parameters = plain(
+        n_topics, 12, seed_topics=[[1]], beta=np.linspace(0.01, 0.1, 200)
+    ).get_params()
+    model = DaskGibbsLDA(**parameters).fit(chunked(X))
+    doc_topic, word_topic = count_tables(
+        X.shape, *tokens_of(X), model.assignments_.compute(), n_topics
+    )
+    np.testing.assert_array_equal(model.topic_word_counts_, word_topic.T)
+    weights = doc_topic + 0.1
+    np.testing.assert_allclose(
+        model.doc_topic_.compute(), weights / weights.sum(axis=1, keepdims=True)
+    )
+
+
+def test_a_warm_start_keeps_the_topics_numbers(model):
+    warm = DaskGibbsLDA(5, warm_start=True, tol=None, max_iter=10)
+    vars(warm).update(vars(model.to_local()) | warm.get_params())
+    warm.fit(chunked(HELD_OUT, 50))
+    assert np.diag(cosines(model.components_, warm.components_)).min() > 0.9
+
+
+@pytest.mark.usefixtures("client")
+def test_bad_input_is_refused():
+    model = DaskGibbsLDA(5)
+    with pytest.raises(ValueError, match="tf-idf"):
+        model.fit(chunked(X / 3))
+    with pytest.raises(ValueError, match="no tokens"):
+        model.fit(chunked(X * 0))
+    with pytest.raises(TypeError, match="from_array"):
+        model.fit(X)
+    assert not hasattr(model, "n_features_in_")
+
+
+def test_grid_search_on_the_dask_back_end(client):
+    search = GridSearchCV(GibbsLDA(random_state=0), {"n_components": [2, 5]}, cv=2, n_jobs=2)
+    with joblib.parallel_config(backend="dask"):
+        assert search.fit(X).best_params_ == {"n_components": 5}
+
+
+# In the warm-up, just before a merge, and while averaging.
+@pytest.mark.parametrize("fatal_step", [3, 14, 40])
+def test_a_fit_survives_the_death_of_a_worker(monkeypatch, fatal_step):
+    advance, steps = _cluster.ClusterChain.advance, []
+
+    def advance_and_kill(self, *arguments):
+        advance(self, *arguments)
+        steps.append(None)
+        if len(steps) == fatal_step:
+            client.cluster.workers[0].process.process.kill()
+
+    monkeypatch.setattr(_cluster.ClusterChain, "advance", advance_and_kill)
+    with start_cluster(2, processes=True) as client:
+        before = set(client.nthreads())
+        model = DaskGibbsLDA(5, random_state=0).fit(chunked(X))
+        assert len(before & set(client.nthreads())) == 1
+        assert_sound(model, X)
+        assert len(model.assignments_.compute()) == X.sum()
+    assert cosines(CORPUS.phi, model.components_).max(axis=1).min() > 0.95

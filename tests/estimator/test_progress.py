@@ -1,0 +1,88 @@
+import numpy as np
+import pytest
+from sklearn.model_selection import GridSearchCV
+
+from sklearn_gibbslda import GibbsLDA
+from tests.reference import assert_same_model, assert_sound
+
+
+def test_silent_by_default_and_verbose_on_request(planted, capsys):
+    GibbsLDA(5, random_state=0).fit(planted.X)
+    assert capsys.readouterr() == ("", "")
+    GibbsLDA(5, random_state=0, verbose=1).fit(planted.X)
+    printed = capsys.readouterr().out
+    for word in ("warm-up", "repair", "burn-in", "averaging", "log-likelihood", "sweeps/s"):
+        assert word in printed
+
+
+def callback_base():
+    try:
+        from sklearn.callback import FitCallback
+    except ImportError:
+        return object
+    return FitCallback
+
+
+@pytest.fixture
+def callback():
+    return pytest.importorskip("sklearn.callback")
+
+
+def test_progress_bar_alone_and_in_a_search(callback, planted, fitted, capsys):
+    model = GibbsLDA(5, random_state=0).set_callbacks(callback.ProgressBar()).fit(planted.X)
+    assert_same_model(model, fitted)
+    printed = capsys.readouterr().out
+    assert "GibbsLDA" in printed
+    assert "100%" in printed
+    search = GridSearchCV(GibbsLDA(random_state=0), {"n_components": [2, 3]}, cv=2)
+    search.set_callbacks(callback.ProgressBar()).fit(planted.X)
+    assert "GibbsLDA" in capsys.readouterr().out
+
+
+class Watcher(callback_base()):
+    def __init__(self, X, stop_at=None, failure=None):
+        self.X, self.stop_at, self.failure = X, stop_at, failure
+        self.scores, self.is_open = [], False
+
+    def setup(self, estimator, context):
+        self.is_open = True
+
+    def teardown(self, estimator, context):
+        self.is_open = False
+
+    def on_fit_task_begin(self, estimator, context):
+        pass
+
+    def on_fit_task_end(self, estimator, context, *, fitted_estimator=None):
+        if self.failure:
+            raise self.failure
+        assert fitted_estimator.components_.shape == (5, 200)
+        self.scores.append(fitted_estimator.score(self.X[:40]))
+        return len(self.scores) == self.stop_at
+
+
+@pytest.mark.usefixtures("callback")
+def test_a_callback_can_score_the_model_as_it_forms(planted, fitted):
+    watcher = Watcher(planted.X)
+    assert_same_model(GibbsLDA(5, random_state=0).set_callbacks(watcher).fit(planted.X), fitted)
+    assert watcher.scores[0] < watcher.scores[-1] == pytest.approx(fitted.score(planted.X[:40]))
+
+
+@pytest.mark.usefixtures("callback")
+@pytest.mark.parametrize("stop_at", [2, 13, 17, 22, 40])
+def test_a_callback_can_stop_any_phase(planted, stop_at):
+    model = GibbsLDA(5, random_state=0).set_callbacks(Watcher(planted.X, stop_at)).fit(planted.X)
+    assert model.n_iter_ == 5 * stop_at
+    assert model.components_.shape == (5, 200)
+    assert_sound(model, planted.X)
+
+
+@pytest.mark.usefixtures("callback")
+def test_a_failing_callback_is_shut_down_and_nothing_is_lost(planted):
+    watcher = Watcher(planted.X, failure=OSError("disk full"))
+    model = GibbsLDA(5, random_state=0).fit(planted.X).set_callbacks(watcher)
+    components = model.components_.copy()
+    with pytest.raises(OSError, match="disk full"):
+        model.fit(planted.X[:50])
+    assert not watcher.is_open
+    np.testing.assert_array_equal(model.components_, components)

@@ -1,0 +1,109 @@
+import numpy as np
+import pytest
+from scipy.optimize import linear_sum_assignment
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.model_selection import GridSearchCV
+
+from sklearn_gibbslda import GibbsLDA
+from sklearn_gibbslda.datasets import make_animal_farm, make_corpus
+from tests.reference import assert_sound, cosines, plain
+
+
+def test_animal_farm_is_recovered():
+    errors = []
+    for seed in range(20):
+        farm = make_animal_farm(random_state=seed)
+        model = plain(3, 100, alpha=1, beta=1, random_state=seed).fit(farm.X)
+        order = linear_sum_assignment(-cosines(farm.phi, model.components_))[1]
+        errors.append(
+            [
+                abs(model.components_[order] - farm.phi).mean(),
+                abs(model.doc_topic_[:, order] - farm.theta).mean(),
+                abs(model.transform(farm.X)[:, order] - farm.theta).mean(),
+            ]
+        )
+    np.testing.assert_array_less(np.median(errors, axis=0), [0.008, 0.053, 0.048])
+
+
+def planted_topics(n_topics, seed):
+    return make_corpus(
+        70 * n_topics, 3000, n_topics, doc_length=50, alpha=0.15, beta=0.03, random_state=seed
+    )
+
+
+@pytest.mark.parametrize("priors", [{}, {"alpha": 0.15, "beta": 0.03}])
+@pytest.mark.parametrize("seed", range(4))
+def test_no_planted_topic_is_lost(priors, seed):
+    corpus = planted_topics(20, seed)
+    model = GibbsLDA(20, random_state=seed, **priors).fit(corpus.X)
+    assert cosines(corpus.phi, model.components_).max(axis=1).min() > 0.85
+
+
+def test_grid_search_finds_the_planted_number_of_topics():
+    search = GridSearchCV(GibbsLDA(random_state=0), {"n_components": [2, 4, 8, 16]}, cv=3)
+    scores = search.fit(planted_topics(8, 0).X).cv_results_["mean_test_score"]
+    assert search.best_params_["n_components"] >= 8
+    assert scores[2] > scores.max() - 0.005
+
+
+def test_priors_are_learned():
+    alpha = np.array([0.05, 0.1, 0.2, 0.4])
+    corpus = make_corpus(1500, 800, 4, alpha=alpha, beta=0.08, random_state=0)
+    model = GibbsLDA(4, random_state=0).fit(corpus.X)
+    np.testing.assert_allclose(np.sort(model.alpha_), alpha, rtol=0.2)
+    assert model.beta_ == pytest.approx(0.08, rel=0.2)
+
+
+def test_given_priors_are_kept_and_the_other_is_learned():
+    alpha = np.array([0.4, 0.05, 1.2, 0.15])
+    X = make_corpus(400, 200, 4, alpha=alpha, random_state=0).X
+    model = GibbsLDA(4, alpha=alpha, random_state=0).fit(X)
+    np.testing.assert_array_equal(model.alpha_, alpha)
+    np.testing.assert_array_equal(model.doc_topic_.sum(axis=0).argsort(), alpha.argsort())
+    beta = np.linspace(0.01, 0.1, 200)
+    model = GibbsLDA(4, beta=beta, random_state=0).fit(X)
+    np.testing.assert_array_equal(model.beta_, beta)
+    np.testing.assert_allclose(np.sort(model.alpha_), np.sort(alpha), rtol=0.4)
+
+
+@pytest.mark.usefixtures("each_kernel")
+@pytest.mark.parametrize(
+    "X",
+    [
+        np.array([[5, 3, 0, 9]]),
+        np.array([[4], [7], [1]]),
+        np.array([[1]]),
+        np.eye(6, dtype=int)[np.arange(60) % 6],
+        np.random.default_rng(0).poisson(3, (60, 20)),
+    ],
+    ids=["one document", "one word", "one token", "one token a document", "no structure"],
+)
+def test_learned_priors_stay_valid_on_degenerate_corpora(X):
+    model = GibbsLDA(4, random_state=0).fit(X)
+    assert_sound(model, X)
+    assert plain(4, alpha=model.alpha_, beta=model.beta_).fit(X).score(X) <= 1e-12
+
+
+def test_burn_in_ends_by_itself(fitted):
+    assert fitted.converged_
+    assert 0 < fitted.n_burn_in_ < fitted.n_iter_ < fitted.max_iter / 2
+    sweeps = fitted.log_likelihoods_[:, 0]
+    assert set(np.diff(sweeps[:-1])) == {5}
+    assert sweeps[-1] == fitted.n_iter_
+
+
+@pytest.mark.parametrize("max_iter", [1, 2, 7, 60])
+def test_a_small_budget_warns_and_still_averages(planted, max_iter):
+    with pytest.warns(ConvergenceWarning, match="max_iter") as caught:
+        model = GibbsLDA(5, max_iter=max_iter, random_state=0).fit(planted.X)
+    assert caught[0].filename == __file__
+    assert (model.n_iter_, model.converged_) == (max_iter, False)
+    assert model.n_iter_ - model.n_burn_in_ == max(1, int(0.45 * max_iter))
+    assert_sound(model, planted.X)
+
+
+def test_averaging_is_the_mean_of_late_states(planted):
+    states = [plain(5, n).fit(planted.X).topic_word_counts_ for n in (24, 27, 30)]
+    averaged = plain(5, 30, n_draws=3).fit(planted.X)
+    np.testing.assert_allclose(averaged.topic_word_counts_, np.mean(states, axis=0))
+    assert (averaged.n_iter_, averaged.n_burn_in_, averaged.converged_) == (30, 23, False)

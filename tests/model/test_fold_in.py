@@ -1,0 +1,101 @@
+import itertools
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+import scipy.sparse as sp
+from scipy.special import softmax
+
+from sklearn_gibbslda._model import fold_in
+from tests.reference import log_beta, plain
+
+
+def model_of(phi, alpha, **parameters):
+    model = plain(len(phi), alpha=alpha, **parameters).fit(np.ones((1, phi.shape[1]), int))
+    model.components_ = phi
+    return model
+
+
+@pytest.mark.usefixtures("each_instruction_set")
+@pytest.mark.parametrize(("n_topics", "words"), [(3, [0, 0, 1, 2, 3, 3]), (19, [0, 2, 2])])
+def test_transform_matches_the_enumerated_posterior_mean(n_topics, words):
+    rng = np.random.default_rng(0)
+    phi, alpha = rng.dirichlet(np.full(4, 0.7), n_topics), rng.uniform(0.1, 0.9, n_topics)
+    states = np.array(list(itertools.product(range(n_topics), repeat=len(words))))
+    weights = np.eye(n_topics)[states].sum(axis=1) + alpha
+    posterior = softmax(log_beta(weights) + np.log(phi[states, words]).sum(axis=1))
+    exact = posterior @ weights / weights[0].sum()
+    row = [np.bincount(words, minlength=4)]
+    runs = np.vstack(
+        [
+            model_of(phi, alpha, transform_iter=500, random_state=seed).transform(row)
+            for seed in range(30)
+        ]
+    )
+    error = runs.std(axis=0, ddof=1) / np.sqrt(len(runs))
+    assert error.max() < 0.001
+    assert (abs(runs.mean(axis=0) - exact) < 4.5 * error).all()
+
+
+def test_a_row_depends_on_itself_alone(planted, fitted, monkeypatch):
+    X = sp.vstack([planted.X, planted.X[[3]] * 1000, planted.X[[4]] * 100]).tocsr()
+    theta, order = fitted.transform(X), np.random.default_rng(0).permutation(X.shape[0])
+    np.testing.assert_array_equal(fitted.transform(X[order]), theta[order])
+    for row in (0, 17, 300, 301):
+        np.testing.assert_array_equal(fitted.transform(X[[row]]), theta[[row]])
+    monkeypatch.setattr(fold_in, "SLICE", 500)
+    np.testing.assert_array_equal(fitted.transform(X), theta)
+
+
+def test_an_empty_row_gets_the_prior_mean(fitted):
+    np.testing.assert_allclose(
+        fitted.transform(np.zeros((1, 200)))[0], fitted.alpha_ / fitted.alpha_.sum()
+    )
+
+
+def test_a_huge_row_gets_its_mixture(fitted):
+    theta = np.array([0.5, 0.3, 0.2, 0, 0])
+    row = np.random.default_rng(0).multinomial(5 * 10**6, theta @ fitted.components_)
+    np.testing.assert_allclose(fitted.transform([row])[0], theta, atol=0.002)
+
+
+def test_more_effort_lowers_the_error(planted, fitted):
+    def theta(effort):
+        return model_of(fitted.components_, fitted.alpha_, transform_iter=effort).transform(
+            planted.X
+        )
+
+    best = theta(1000)
+    assert abs(theta(50) - best).mean() < abs(theta(5) - best).mean() / 2
+
+
+def test_concurrent_transforms_agree(planted, fitted):
+    with ThreadPoolExecutor(4) as pool:
+        for theta in pool.map(fitted.transform, [planted.X] * 8):
+            np.testing.assert_array_equal(theta, fitted.transform(planted.X))
+
+
+def test_score_ignores_row_order_and_the_size_of_the_set(planted, fitted):
+    X, score = planted.X, fitted.score(planted.X)
+    assert fitted.score(X[::-1]) == score
+    assert fitted.score(sp.vstack([X, np.zeros((4, 200)), X])) == score
+    assert fitted.perplexity(X) == pytest.approx(np.exp(-score))
+
+
+def test_score_never_scores_the_tokens_it_inferred_from():
+    # Each word has a topic of its own, so the half that was seen predicts only itself.
+    phi = np.eye(40) * (1 - 40e-9) + 1e-9
+    score = model_of(phi, 0.01).score(np.ones((1, 40), int))
+    assert score == pytest.approx(np.log(0.01 / (20 + 0.4)), abs=1e-3)
+
+
+def test_all_models_are_scored_on_the_same_tokens(planted):
+    # With one topic, the score depends on nothing but which tokens are held out.
+    scores = {plain(1, random_state=seed).fit(planted.X).score(planted.X) for seed in range(3)}
+    assert len(scores) == 1
+
+
+def test_score_copes_with_unseen_words_and_one_token():
+    model = plain(2).fit([[3, 1, 0], [1, 4, 0]])
+    expected = np.log(model.components_[:, 2].mean())
+    assert model.score([[0, 0, 1], [0, 0, 0]]) == pytest.approx(expected)

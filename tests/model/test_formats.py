@@ -1,0 +1,107 @@
+import copy
+import pickle
+from pathlib import Path
+
+import joblib
+import numpy as np
+import pytest
+import skops.io
+
+from sklearn_gibbslda import GibbsLDA
+from sklearn_gibbslda._estimator import base as _base
+from sklearn_gibbslda.datasets import make_corpus
+from tests.reference import assert_same_model, assert_sound, cosines, plain
+
+SAVED = Path(__file__).parents[1] / "saved"
+
+
+def through_joblib(model, folder):
+    joblib.dump(model, folder / "model")
+    return joblib.load(folder / "model", mmap_mode="r")
+
+
+def through_skops(model, _):
+    return skops.io.loads(skops.io.dumps(model), trusted=["sklearn_gibbslda.GibbsLDA"])
+
+
+@pytest.mark.parametrize(
+    "round_trip",
+    [lambda model, _: pickle.loads(pickle.dumps(model)), through_joblib, through_skops],
+)
+def test_round_trips(planted, fitted, round_trip, tmp_path):
+    loaded = round_trip(fitted, tmp_path)
+    assert_same_model(loaded, fitted)
+    np.testing.assert_array_equal(loaded.transform(planted.X), fitted.transform(planted.X))
+    resumed = [model.set_params(warm_start=True) for model in (loaded, copy.deepcopy(fitted))]
+    assert_same_model(*(model.fit(planted.X) for model in resumed))
+
+
+def test_the_state_is_plain(fitted):
+    assert {type(value) for value in fitted.__getstate__().values()} <= {
+        np.ndarray, int, float, str, bool, type(None),
+    }  # fmt: skip
+    assert b"sklearn_gibbslda._" not in pickle.dumps(fitted)
+
+
+def test_format_1_opens_whole():
+    model = pickle.loads((SAVED / "format-1.pickle").read_bytes())
+    with np.load(SAVED / "format-1.npz") as expected:
+        for name in set(expected) - {"X", "theta"}:
+            np.testing.assert_array_equal(getattr(model, name), expected[name])
+        X, theta = expected["X"], expected["theta"]
+    assert vars(model).keys() == vars(GibbsLDA(3, random_state=0).fit(X)).keys()
+    np.testing.assert_allclose(model.transform(X), theta, atol=0.05)
+    n_iter = model.n_iter_
+    assert model.set_params(warm_start=True, tol=None, max_iter=3).fit(X).n_iter_ == n_iter + 3
+
+
+def test_a_newer_format_is_refused(fitted, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(_base, "FORMAT_VERSION", 99)
+        saved = pickle.dumps(fitted)
+    with pytest.raises(ValueError, match=r"format 99.*Upgrade"):
+        pickle.loads(saved)
+
+
+def test_a_compact_model_serves_and_restarts(planted, fitted):
+    compact = copy.copy(fitted)
+    del compact.assignments_, compact.doc_topic_
+    compact = pickle.loads(pickle.dumps(compact))
+    np.testing.assert_array_equal(compact.transform(planted.X), fitted.transform(planted.X))
+    assert_sound(compact.set_params(warm_start=True).fit(planted.X), planted.X)
+
+
+@pytest.mark.usefixtures("each_kernel")
+@pytest.mark.parametrize("n_shards", [1, 3])
+@pytest.mark.parametrize("first", [30, 13])
+def test_a_resumed_chain_equals_an_unbroken_one(planted, n_shards, first):
+    X = planted.X.toarray()
+    X[0, 0] = 150_000 if first == 13 else 1
+    parameters = {"n_shards": n_shards, "seed_topics": [[3]]}
+    saved = pickle.dumps(plain(12, first, warm_start=True, **parameters).fit(X))
+    resumed = pickle.loads(saved).set_params(max_iter=40 - first).fit(X)
+    unbroken = plain(12, 40, **parameters).fit(X)
+    np.testing.assert_array_equal(resumed.assignments_, unbroken.assignments_)
+    np.testing.assert_array_equal(resumed.log_likelihoods_[-1], unbroken.log_likelihoods_[-1])
+    assert resumed.n_iter_ == 40
+
+
+def test_a_warm_start_on_another_corpus_keeps_the_topics_numbers():
+    X = make_corpus(700, 200, 6, doc_length=40, random_state=1).X
+    model = GibbsLDA(6, warm_start=True, random_state=0).fit(X[:300])
+    before = model.components_
+    model.fit(X[300:])
+    assert np.diag(cosines(before, model.components_)).min() > 0.9
+    assert_sound(model, X[300:])
+
+
+def test_a_warm_start_refuses_what_it_cannot_continue(planted, fitted):
+    model = copy.deepcopy(fitted).set_params(warm_start=True)
+    with pytest.raises(ValueError, match="expecting 200 features"):
+        model.fit(planted.X[:, :50])
+    with pytest.raises(ValueError, match="5 topics with n_components=6"):
+        model.set_params(n_components=6).fit(planted.X)
+    assert_same_model(model, fitted)
+    model.assignments_[0] = 5
+    with pytest.raises(ValueError, match="assignments_"):
+        model.set_params(n_components=5).fit(planted.X)
