@@ -5,21 +5,31 @@ from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 
-_thread = threading.local()
+
+class _Thread(threading.local):
+    signals: tuple[threading.Event, ...] = ()
+
+
+_thread = _Thread()
+
+
+def obeyed() -> tuple[threading.Event, ...]:
+    """The signals that stop kernels on the calling thread."""
+    return _thread.signals
 
 
 @contextmanager
-def obeying(cancelled: threading.Event) -> Iterator[None]:
-    """Make kernels on the calling thread stop once `cancelled` is set."""
-    _thread.cancelled = cancelled
+def obeying(*signals: threading.Event) -> Iterator[None]:
+    """Make kernels on the calling thread stop once any of `signals` is set."""
+    before, _thread.signals = _thread.signals, signals
     try:
         yield
     finally:
-        _thread.cancelled = None
+        _thread.signals = before
 
 
 def poll() -> None:
     """Raise if the work was cancelled. Entering Python also delivers a pending Ctrl-C."""
-    cancelled = getattr(_thread, "cancelled", None)
-    if cancelled is not None and cancelled.is_set():
-        raise CancelledError
+    for signal in _thread.signals:
+        if signal.is_set():
+            raise CancelledError

@@ -6,7 +6,7 @@ No pool outlives the call that made it, so a forked process inherits none.
 import os
 import threading
 from collections.abc import Callable, Iterable
-from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any, Self, TypeVar
 
 import joblib
@@ -19,14 +19,33 @@ Result = TypeVar("Result")
 
 
 def count_threads(n_jobs: int | None) -> int:
-    """Threads for `n_jobs`, within the cores that are this process's to use."""
-    wanted = joblib.effective_n_jobs(n_jobs)
-    if wanted == 1:
+    """Threads for `n_jobs`, within the cores that are this process's to use.
+
+    `joblib.effective_n_jobs` counts processes, so it gives 1 wherever none can be started.
+    """
+    if n_jobs == 0:
+        raise ValueError("n_jobs=0 asks for no threads. Pass None for one, or -1 for all cores.")
+    backend, configured = get_active_backend()
+    # Under joblib's Dask back end the configured number counts the cores of a cluster.
+    if n_jobs is None and not hasattr(backend, "client"):
+        n_jobs = configured
+    if n_jobs is None or n_jobs == 1:
         return 1
-    if get_active_backend()[0].nesting_level:
-        # Inside a joblib worker. Process back ends publish its share of the cores here.
-        wanted = min(wanted, int(os.environ.get("OMP_NUM_THREADS", "1").partition(",")[0]))
-    return max(1, min(wanted, joblib.cpu_count()))
+    n_cores = joblib.cpu_count()
+    wanted = n_jobs if n_jobs > 0 else n_cores + 1 + n_jobs
+    if backend.nesting_level:
+        wanted = min(wanted, _share_of_joblib_worker())
+    return int(max(1, min(wanted, n_cores)))
+
+
+def _share_of_joblib_worker() -> int:
+    """The cores that joblib's process back ends grant each worker; 1 if none is published."""
+    # joblib passes on whatever the user has set, be it empty or a list such as "4,2".
+    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+        outermost = os.environ.get(variable, "").partition(",")[0].strip()
+        if outermost.isdecimal() and int(outermost) > 0:
+            return int(outermost)
+    return 1
 
 
 class Team:
@@ -50,15 +69,16 @@ class Team:
             work()
             return
         cancelled = threading.Event()
+        # A team may work inside another's task, and then stops with it.
+        signals = (*interrupts.obeyed(), cancelled)
         failures: list[BaseException] = []
 
         def share() -> None:
             try:
-                with interrupts.obeying(cancelled):
+                with interrupts.obeying(*signals):
                     work()
-            except CancelledError:
-                pass
             except BaseException as failure:
+                # The cause is listed before the cancellations that it sets off.
                 failures.append(failure)
                 cancelled.set()
 
@@ -73,14 +93,20 @@ class Team:
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         """`function` of each item, in order."""
+        if self._helpers is None:
+            return [_after_poll(function, item) for item in items]
         tasks = list(enumerate(items))
         pending = iter(tasks)
         results: dict[int, Result] = {}
 
         def work() -> None:
             for index, item in pending:
-                interrupts.poll()
-                results[index] = function(item)
+                results[index] = _after_poll(function, item)
 
         self.run(work, len(tasks))
         return [results[index] for index, _ in tasks]
+
+
+def _after_poll(function: Callable[[Item], Result], item: Item) -> Result:
+    interrupts.poll()
+    return function(item)
