@@ -16,8 +16,9 @@ def sweep(
     alpha: NDArray[np.float32],
     beta: NDArray[np.float32],
     beta_sum: float,
-    seeds: NDArray[np.uint64],
+    streams: NDArray[np.uint64],
     shared: _Shared,
+    relaxed: bool = False,
 ) -> None: ...
 def fold_in(
     rows: NDArray[np.int64],

@@ -7,6 +7,11 @@
 # n_wk + s is at least the true count. Weights from those numbers bound the true ones
 # from above, whatever the other tokens draw. So each token draws from its bound and keeps
 # the result with probability true / bound, and otherwise draws again directly.
+#
+# A relaxed draw (see draws.pxi) is reversible for the bound, which no topic in the batch
+# affects. It is a Metropolis-Hastings proposal: with r = true / bound, the token moves with
+# probability min(1, r_new / r_old), and otherwise stays. As r_old <= 1, whatever a plain
+# draw would keep is kept here too. Runs always draw plainly.
 
 # Functions take the tables as arguments, used or not, to be compiled for each pair of types.
 ctypedef fused doc_count_t:
@@ -29,6 +34,7 @@ ctypedef struct Dense:
     const float* beta
     int32_t beta_mask  # 0 when all words share one beta, which then stays in cache
     double beta_sum
+    bint relaxed
     const uint16_t* batches
     const int64_t* batch_starts
     int64_t elapsed
@@ -58,6 +64,7 @@ ctypedef struct Batch:
     int32_t doc_count[BATCH]
     int32_t word_count[BATCH]
     float floor[BATCH]
+    float old_bound[BATCH]  # relaxed draws in doubt: the bound at the old topic
     Draws draws
     Streams streams
 
@@ -180,6 +187,23 @@ cdef inline uint32_t doubtful(Batch* batch, int flags) noexcept nogil:
     return bits
 
 
+cdef void bound_old_topics(
+    Dense* s, Batch* batch, const uint16_t* topics, int flags, uint32_t doubts,
+    const doc_count_t* doc_table, const word_count_t* word_table,
+) noexcept nogil:
+    """Fill in `old_bound`, while the batch is still out of the counts."""
+    cdef Py_ssize_t t, k
+    while doubts:
+        t = lowest_bit(doubts)
+        doubts &= doubts - 1
+        k = topics[t]
+        batch.old_bound[t] = weight(
+            s, k,
+            (<doc_count_t*>batch.doc_row[t])[k] + (
+                batch.doc_slack[t] if flags & DOCS_REPEAT else <float>0),
+            (<word_count_t*>batch.word_row[t])[k], batch.beta[t], s.floor[k])
+
+
 cdef void settle_one_by_one(
     Dense* s, Batch* batch, const int32_t* words, uint16_t* topics, Py_ssize_t first,
     Py_ssize_t size, int flags, uint32_t doubts,
@@ -203,7 +227,14 @@ cdef void settle_one_by_one(
                 batch.doc_count[t] + batch.doc_slack[t] if flags & DOCS_REPEAT else doc[k],
                 batch.word_count[t] if flags & WORDS_REPEAT else word[k],
                 batch.beta[t], batch.floor[t])
-            if (k >= s.n_topics
+            if s.relaxed:
+                if k >= s.n_topics or (
+                    (1 - batch.accept[t]) * bound
+                    * (true_weight(s, topics[t], doc, word, beta, 0) / batch.old_bound[t])
+                    > true_weight(s, k, doc, word, beta, 0)
+                ):
+                    k = topics[t]
+            elif (k >= s.n_topics
                     or (1 - batch.accept[t]) * bound > true_weight(s, k, doc, word, beta, 0)):
                 k = draw_directly(s, doc, word, beta)
         count(s, doc, word, k, 1)
@@ -245,6 +276,10 @@ cdef inline void sample_batch(
         totals[k] -= 1
     fill_uniform(&batch.streams, batch.draws.uniform)
     fill_uniform(&batch.streams, batch.accept)
+    if s.relaxed:
+        fill_uniform(&batch.streams, batch.draws.turn)
+        for t in range(size):
+            batch.draws.old_place[t] = (topics[t] >> 3) * STEP + t * LANES + (topics[t] & 7)
     if flags & DOCS_REPEAT:
         find_slack(docs, size, batch.doc_slack)
     if flags & WORDS_REPEAT:
@@ -263,7 +298,11 @@ cdef inline void sample_batch(
             weigh_group(s, batch, t, True, doc_table, word_table)
         else:
             weigh_group(s, batch, t, False, doc_table, word_table)
-    draw_batch(&batch.draws, s.sums, width // LANES, size)
+    if s.relaxed:
+        choose_columns_relaxed(&batch.draws, s.sums, width // LANES, size)
+    else:
+        choose_columns(&batch.draws, s.sums, width // LANES, size)
+    search_columns(&batch.draws, s.sums, width // LANES, size)
 
     for t in range(size):
         batch.floor[t] = floor[batch.draws.topic[t]]
@@ -275,6 +314,8 @@ cdef inline void sample_batch(
             batch.word_count[t] = (<word_count_t*>batch.word_row[t])[batch.draws.topic[t]]
     doubts = doubtful(batch, flags) & ((<uint64_t>1 << size) - 1)
     if doubts:
+        if s.relaxed:
+            bound_old_topics(s, batch, topics, flags, doubts, doc_table, word_table)
         t = lowest_bit(doubts)
         keep_draws(batch, topics, totals, t, doc_table, word_table)
         settle_one_by_one(s, batch, words, topics, t, size, flags, doubts, doc_table, word_table)
@@ -401,7 +442,7 @@ cdef int sample_dense_block(void* state, Block* block) except -1 nogil:
 
 cdef void* prepare_dense(
     list memory, corpus, CountTable doc_topic, CountTable word_topic, const float[::1] alpha,
-    const float[::1] beta, double beta_sum,
+    const float[::1] beta, double beta_sum, bint relaxed,
 ) except NULL:
     cdef const uint16_t[::1] batches = corpus.batches
     cdef const int64_t[::1] batch_starts = corpus.batch_starts
@@ -411,6 +452,7 @@ cdef void* prepare_dense(
     s.doc_topic, s.word_topic = doc_topic.table, word_topic.table
     s.n_topics, s.width = alpha.shape[0], width
     s.beta, s.beta_sum, s.beta_mask = &beta[0], beta_sum, -(beta.shape[0] > 1)
+    s.relaxed = relaxed
     s.batches, s.batch_starts = &batches[0], &batch_starts[0]
     s.sums = new_sums(memory, width)
     s.alpha, s.real, s.excess = rows, rows + width, rows + 2 * width

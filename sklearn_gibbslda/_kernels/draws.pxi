@@ -3,6 +3,10 @@
 # Topic k stands in column k % 8. A kernel stores running sums, `stride` floats apart:
 # step j holds each column's weight over topics 0 to 8 j + 7. A draw picks a column from
 # the last step, then searches down that column. No sum runs across a vector.
+#
+# A relaxed draw lays the weights round a circle. It takes a uniform point on the old topic's
+# arc and turns it by 0.4 to 0.6 of the circle. A turn is as likely as its reverse, so the
+# move is reversible for the weights, and it leaves the old topic more often than a plain draw.
 
 cdef enum:
     STEP = BATCH * LANES  # the stride when a batch's sums are interleaved
@@ -13,6 +17,9 @@ ctypedef struct Draws:
     float rest[BATCH]
     float total[BATCH]
     int32_t topic[BATCH]
+    # Relaxed draws only.
+    float turn[BATCH]
+    int32_t old_place[BATCH]  # of the old topic among the running sums
 
 
 cdef inline uint32_t bits_of(const float* value) noexcept nogil:
@@ -65,9 +72,9 @@ cdef inline void search_batch(
 
 
 cdef float* new_sums(list keep_alive, Py_ssize_t width) except NULL:
-    """Room for a batch's running sums."""
+    """Room for a batch's running sums, after a step of zeros."""
     cdef Py_ssize_t i, size = max(width // LANES, 36) * STEP
-    cdef float* sums = <float*>scratch(keep_alive, size * sizeof(float))
+    cdef float* sums = <float*>scratch(keep_alive, (STEP + size) * sizeof(float)) + STEP
     for i in range(width * BATCH, size):
         sums[i] = INFINITY
     return sums
@@ -77,11 +84,35 @@ cdef inline void draw_batch(
     Draws* draws, const float* sums, Py_ssize_t n_steps, Py_ssize_t size
 ) noexcept nogil:
     """Turn `uniform` into `topic`. Rounding can, very rarely, select a padding topic."""
+    choose_columns(draws, sums, n_steps, size)
+    search_columns(draws, sums, n_steps, size)
+
+
+cdef inline void choose_columns(
+    Draws* draws, const float* sums, Py_ssize_t n_steps, Py_ssize_t size
+) noexcept nogil:
     cdef Py_ssize_t t
     for t in range(0, size, 8):
         draw_columns(
             sums + (n_steps - 1) * STEP + t * LANES,
             &draws.uniform[t], &draws.topic[t], &draws.rest[t], &draws.total[t])
+
+
+cdef inline void choose_columns_relaxed(
+    Draws* draws, const float* sums, Py_ssize_t n_steps, Py_ssize_t size
+) noexcept nogil:
+    cdef Py_ssize_t t
+    for t in range(0, size, 8):
+        turn_columns(
+            sums + (n_steps - 1) * STEP + t * LANES, sums, STEP, &draws.old_place[t],
+            &draws.uniform[t], &draws.turn[t], &draws.topic[t], &draws.rest[t])
+
+
+cdef inline void search_columns(
+    Draws* draws, const float* sums, Py_ssize_t n_steps, Py_ssize_t size
+) noexcept nogil:
+    """Turn the columns in `topic` into topics."""
+    cdef Py_ssize_t t
     # Constant arguments let the compiler unroll the search.
     if n_steps == 1:
         return

@@ -209,30 +209,62 @@ INLINE int draw_column(lanes weights, float *target) {
     return column;
 }
 
+/* Of running sums, the last one whose mask is set, given the last so far. */
+INLINE vfloat last_where(vint mask, vfloat sum, vfloat so_far) {
+#if WIDTH == 1
+    return mask ? sum : so_far;
+#elif defined(__SSE2__) && WIDTH == 8
+    return _mm256_max_ps(so_far, KEEP(mask, sum));
+#else
+    return (vfloat)((mask & (vint)sum) | (~mask & (vint)so_far));
+#endif
+}
+
+INLINE void sum_across(const float *rows, vfloat sums[8]) {
+    transpose(rows, sums);
+    UNROLL for (int i = 1; i < 8; i++) sums[i] += sums[i - 1];
+}
+
+INLINE void find_columns(const vfloat sums[8], vfloat target, int32_t *column, float *rest) {
+    vfloat below = {0};
+    vint passed = {0};
+    UNROLL for (int i = 0; i < 7; i++) {
+        vint is_below = MASK(sums[i] <= target);
+        passed -= is_below;
+        below = last_where(is_below, sums[i], below);
+    }
+    *(vint *)column = passed;
+    *(vfloat *)rest = target - below;
+}
+
 /* For eight rows of eight weights, draw one column per row with that row's uniform.
    `rest` is how far into the column's weight the draw fell; `total` is the row's sum. */
 INLINE void draw_columns(const float *rows, const float *uniform, int32_t *column,
                          float *rest, float *total) {
     EACH(p) {
-        vfloat sums[8], below = {0};
-        vint passed = {0};
-        transpose(rows + 8 * p * WIDTH, sums);
-        UNROLL for (int i = 1; i < 8; i++) sums[i] += sums[i - 1];
-        vfloat target = sums[7] * ((const vfloat *)uniform)[p];
-        UNROLL for (int i = 0; i < 7; i++) {
-            vint is_below = MASK(sums[i] <= target);
-            passed -= is_below;
-#if WIDTH == 1
-            below = is_below ? sums[i] : below;
-#elif defined(__SSE2__) && WIDTH == 8
-            below = _mm256_max_ps(below, KEEP(is_below, sums[i]));
-#else
-            below = (vfloat)((is_below & (vint)sums[i]) | (~is_below & (vint)below));
-#endif
-        }
-        ((vint *)column)[p] = passed;
-        ((vfloat *)rest)[p] = target - below;
+        vfloat sums[8];
+        sum_across(rows + 8 * p * WIDTH, sums);
+        find_columns(sums, sums[7] * ((const vfloat *)uniform)[p],
+                     column + p * WIDTH, rest + p * WIDTH);
         ((vfloat *)total)[p] = sums[7];
+    }
+}
+
+/* As `draw_columns`, but each row starts `uniform` of the way from `steps[place - stride]`
+   to `steps[place]` in column `place % 8`, and goes round by 0.4 + 0.2 `turn` of its sum. */
+INLINE void turn_columns(const float *rows, const float *steps, int stride, const int32_t *place,
+                         const float *uniform, const float *turn, int32_t *column, float *rest) {
+    EACH(p) {
+#define STEP_BELOW(i) (steps - stride)[place[p * WIDTH + i]]
+#define STEP_ABOVE(i) steps[place[p * WIDTH + i]]
+        vfloat low = EVERY(STEP_BELOW), high = EVERY(STEP_ABOVE), sums[8], before = {0};
+        vint own = ((const vint *)place)[p] & 7;
+        sum_across(rows + 8 * p * WIDTH, sums);
+        UNROLL for (int i = 0; i < 7; i++) before = last_where(MASK(own > i), sums[i], before);
+        vfloat target = (before + (low + (high - low) * ((const vfloat *)uniform)[p]))
+            + sums[7] * (0.4f + 0.2f * ((const vfloat *)turn)[p]);
+        target -= KEEP(MASK(target >= sums[7]), sums[7]);
+        find_columns(sums, target, column + p * WIDTH, rest + p * WIDTH);
     }
 }
 

@@ -18,6 +18,9 @@ cdef extern from "lanes.h" nogil:
     lanes gather_weights(const uint32_t*, int32_t, const float*, int32_t, uint32_t*)
     int draw_column(lanes, float*)
     void draw_columns(const float*, const float*, int32_t*, float*, float*)
+    void turn_columns(
+        const float*, const float*, int, const int32_t*, const float*, const float*, int32_t*,
+        float*)
 
     void prefetch(const void*)
     int lowest_bit(uint64_t)

@@ -29,7 +29,7 @@ def new_shared(Py_ssize_t n_shards, Py_ssize_t n_topics):
 
 cdef int run_rounds(
     BlockSampler sample, void* state, corpus, uint16_t[::1] topics, int64_t[::1] totals,
-    const uint64_t[::1] seeds, shared,
+    const uint64_t[::1] streams, shared,
 ) except -1:
     cdef const int32_t[::1] docs = corpus.docs, words = corpus.words
     cdef const int64_t[::1] starts = corpus.block_starts
@@ -41,7 +41,7 @@ cdef int run_rounds(
     with nogil:
         while True:
             task = atomic_add(&counters[CLAIMED], 1)
-            if task >= seeds.shape[0] * n_shards * n_shards:
+            if task >= streams.shape[0] * n_shards * n_shards:
                 break
             turn, shard = task // n_shards, task % n_shards
             while atomic_read(&counters[OPEN_ROUND]) < turn:
@@ -55,7 +55,7 @@ cdef int run_rounds(
             block.n_tokens = starts[block.index + 1] - first
             if block.n_tokens:
                 block.docs, block.words, block.topics = &docs[first], &words[first], &topics[first]
-                block.seed = derive_seed(seeds[turn // n_shards], block.index)
+                block.seed = derive_seed(streams[turn // n_shards], block.index)
                 sample(state, &block)
             if atomic_add(&counters[FINISHED], 1) + 1 == (turn + 1) * n_shards:
                 for k in range(n_topics):

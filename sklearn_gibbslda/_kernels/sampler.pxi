@@ -26,17 +26,19 @@ include "fold_in.pxi"
 def sweep(
     corpus, uint16_t[::1] topics, CountTable doc_topic, CountTable word_topic,
     int64_t[::1] totals, const float[::1] alpha, const float[::1] beta, double beta_sum,
-    const uint64_t[::1] seeds, shared,
+    const uint64_t[::1] streams, shared, bint relaxed=False,
 ):
-    """Resample every token once per seed, with any other threads given the same `shared`.
+    """Resample every token once per random stream, with any other threads given the same `shared`.
 
-    `beta` has one value per word, or one for all.
+    `beta` has one value per word, or one for all. `relaxed` draws leave the same posterior
+    invariant as the textbook's, and change topic more often.
     """
     cdef list memory = []
     cdef void* state
     if corpus.sparse:
         state = prepare_sparse(memory, doc_topic, word_topic, alpha, beta, beta_sum)
-        run_rounds(sample_sparse_block, state, corpus, topics, totals, seeds, shared)
+        run_rounds(sample_sparse_block, state, corpus, topics, totals, streams, shared)
     else:
-        state = prepare_dense(memory, corpus, doc_topic, word_topic, alpha, beta, beta_sum)
-        run_rounds(sample_dense_block, state, corpus, topics, totals, seeds, shared)
+        state = prepare_dense(
+            memory, corpus, doc_topic, word_topic, alpha, beta, beta_sum, relaxed)
+        run_rounds(sample_dense_block, state, corpus, topics, totals, streams, shared)

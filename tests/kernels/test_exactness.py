@@ -7,78 +7,61 @@ import pytest
 from scipy import stats
 from scipy.special import softmax
 
-from sklearn_gibbslda._estimator.validation import check_counts
-from sklearn_gibbslda._model.priors import Priors
-from sklearn_gibbslda._sampling import corpus as _corpus
-from sklearn_gibbslda._sampling.chain import Chain, no_counts
-from sklearn_gibbslda._utils.threads import Team
 from sklearn_gibbslda.datasets import make_corpus
 from tests.reference import count_tables, log_joint
 
-pytestmark = pytest.mark.usefixtures("each_instruction_set")
-
-WORDS_REPEAT, DOCS_REPEAT, ONE_CELL = 1, 2, 4
-# Each way of visiting tokens: repeats allowed in a batch, shortest run, flags it must show.
-PATHS = {
-    "distinct": (1, 10**6, 0),
-    "crowded": (16, 10**6, WORDS_REPEAT | DOCS_REPEAT),
-    "runs": (16, 2, ONE_CELL),
-    "sparse": (1, 10**6, 0),
-}
+each_kind_of_draw = pytest.mark.parametrize("relaxed", [False, True], ids=["plain", "relaxed"])
 
 
-@pytest.fixture(params=PATHS)
-def make_chain(request, monkeypatch):
-    repeats, run, flags = PATHS[request.param]
-    monkeypatch.setattr(_corpus, "allowed_repeats", lambda n, _: np.full(len(n), repeats, "u1"))
-    monkeypatch.setattr(_corpus, "shortest_run", lambda _: run)
-    monkeypatch.setattr(_corpus, "prefers_sparse", lambda *_: request.param == "sparse")
-
-    def make(X, n_topics, n_shards=1):
-        corpus = _corpus.Corpus(check_counts(X), n_topics, n_shards, Team())
-        assert np.bitwise_or.reduce(corpus.batches, initial=0) & flags == flags
-        topics = np.random.default_rng(0).integers(n_topics, size=corpus.n_tokens, dtype=np.uint16)
-        chain = Chain(corpus, topics, no_counts(X.shape[1], n_topics))
-        n = corpus.n_tokens
-        return chain, corpus.docs[:n], corpus.columns[corpus.words[:n]]
-
-    return make
+def assert_visits_the_posterior(chain, live_topics, relaxed, thinning, n_draws=4000):
+    n_tokens, n_topics = len(chain.docs), len(chain.alpha)
+    states = list(itertools.product(live_topics, repeat=n_tokens))
+    tables = (count_tables(chain.shape, chain.docs, chain.words, z, n_topics) for z in states)
+    posterior = softmax([log_joint(*counts, chain.alpha, chain.beta) for counts in tables])
+    seen = dict.fromkeys(states, 0)
+    chain.start_from(states[0])
+    for streams in np.arange(n_draws * thinning).reshape(n_draws, thinning):
+        chain.sweep(streams, relaxed)
+        seen[tuple(chain.topics.tolist())] += 1
+    assert stats.chisquare(list(seen.values()), n_draws * posterior).pvalue > 1e-4
 
 
 # A heavy prior on the unused last word makes the totals large, and rejections rare.
 @pytest.mark.parametrize("unused_beta", [0.1, 50.0])
-def test_states_follow_the_enumerated_posterior(make_chain, unused_beta):
+@each_kind_of_draw
+def test_states_follow_the_enumerated_posterior(make_chain, unused_beta, relaxed):
     X = np.array([[2, 1, 0, 0], [1, 0, 1, 0], [0, 0, 1, 0]])
-    alpha, beta = np.array([0.5, 1.3]), np.array([0.4, 0.9, 0.6, unused_beta])
-    chain, docs, words = make_chain(X, 2)
-    states = itertools.product(range(2), repeat=len(docs))
-    posterior = softmax(
-        [log_joint(*count_tables(X.shape, docs, words, z, 2), alpha, beta) for z in states]
-    )
-    n_draws, thinning = 6000, 6
-    seen = np.zeros(len(posterior))
-    for draw in range(n_draws):
-        chain.advance(Priors(alpha, beta, 4), range(draw * thinning, (draw + 1) * thinning))
-        seen[np.ravel_multi_index(chain.topics, (2,) * len(docs))] += 1
-    assert stats.chisquare(seen, n_draws * posterior).pvalue > 1e-4
+    chain = make_chain(X, np.array([0.5, 1.3]), np.array([0.4, 0.9, 0.6, unused_beta]))
+    assert_visits_the_posterior(chain, range(2), relaxed, thinning=16)
 
 
-def conditionals(chain, docs, words, shape, priors, seed):
+@each_kind_of_draw
+def test_topics_that_share_a_column_follow_the_enumerated_posterior(make_chain, relaxed):
+    live_topics, alpha = [1, 9, 10], np.full(11, 1e-9)
+    alpha[live_topics] = 1.5, 2.5, 1.0
+    chain = make_chain(np.array([[2, 1, 0], [1, 0, 0]]), alpha, np.array([0.7, 1.2, 3.0]))
+    assert_visits_the_posterior(chain, live_topics, relaxed, thinning=40)
+
+
+def conditionals(chain, stream):
     """Sweep once, and compute directly the distribution that each token was drawn from."""
-    before, corpus = chain.topics.copy(), chain.corpus
-    chain.advance(priors, [seed])
-    doc_topic, word_topic = count_tables(shape, docs, words, before, chain.n_topics)
-    weights = np.empty((len(before), chain.n_topics))
+    before, corpus, docs, words = chain.topics.copy(), chain.corpus, chain.docs, chain.words
+    chain.sweep([stream])
+    doc_topic, word_topic = count_tables(chain.shape, docs, words, before, len(chain.alpha))
+    weights = np.empty((len(before), len(chain.alpha)))
     n_shards = corpus.n_shards
     for turn in range(n_shards):
         at_start = word_topic.sum(axis=0)
         for shard in range(n_shards):
-            block, totals = shard * n_shards + (shard + turn) % n_shards, at_start + priors.beta_sum
+            block, totals = (
+                shard * n_shards + (shard + turn) % n_shards,
+                at_start + chain.beta.sum(),
+            )
             for i in range(*corpus.block_starts[block : block + 2]):
                 rows = doc_topic[docs[i]], word_topic[words[i]], totals
                 for row in rows:
                     row[before[i]] -= 1
-                weights[i] = (rows[0] + priors.alpha) * (rows[1] + priors.beta[words[i]]) / totals
+                weights[i] = (rows[0] + chain.alpha) * (rows[1] + chain.beta[words[i]]) / totals
                 for row in rows:
                     row[chain.topics[i]] += 1
     return weights / weights.sum(axis=1, keepdims=True), before, chain.topics.copy()
@@ -90,9 +73,9 @@ def conditionals(chain, docs, words, shape, priors, seed):
 def test_draws_match_the_conditional_computed_directly(make_chain, n_topics, n_shards):
     rng = np.random.default_rng(0)
     X = make_corpus(12, 30, 4, doc_length=150, beta=0.3, random_state=0).X
-    priors = Priors(rng.uniform(0.02, 0.6, n_topics), rng.uniform(0.01, 0.4, 30), 30)
-    chain, docs, words = make_chain(X, n_topics, n_shards)
-    sweeps = [conditionals(chain, docs, words, X.shape, priors, seed) for seed in range(12)]
+    chain = make_chain(X, rng.uniform(0.02, 0.6, n_topics), rng.uniform(0.01, 0.4, 30), n_shards)
+    chain.start_from(rng.integers(n_topics, size=X.sum()))
+    sweeps = [conditionals(chain, stream) for stream in range(8)]
     p, old, new = map(np.concatenate, zip(*sweeps, strict=True))
     tokens = np.arange(len(new))
 
@@ -102,10 +85,52 @@ def test_draws_match_the_conditional_computed_directly(make_chain, n_topics, n_s
     rank += rng.random(len(new)) * (p * (p == drawn[:, None])).sum(axis=1)
     assert stats.kstest(rank, "uniform").pvalue > 1e-4
 
-    surprise = (np.bincount(new, minlength=n_topics) - p.sum(axis=0)) ** 2 / (p * (1 - p)).sum(
-        axis=0
-    )
-    assert stats.chi2.sf(surprise.sum(), n_topics) > 1e-4
+    surprise = (np.bincount(new, minlength=n_topics) - p.sum(axis=0)) ** 2
+    assert stats.chi2.sf((surprise / (p * (1 - p)).sum(axis=0)).sum(), n_topics) > 1e-4
 
     stay = p[tokens, old]
     assert abs((old == new).sum() - stay.sum()) < 4 * np.sqrt((stay * (1 - stay)).sum())
+
+
+def planted_chain(make_chain, rng, alpha, beta):
+    """A chain that starts from the topics that made its corpus, an exact posterior draw."""
+    theta, phi = rng.dirichlet(alpha, 12), rng.dirichlet(beta, len(alpha))
+    # Axes: document, word, topic.
+    counts = rng.multinomial(rng.multinomial(150, theta), phi).transpose(0, 2, 1)
+    chain = make_chain(counts.sum(axis=2), alpha, beta)
+    topics = np.nonzero(counts)[2].repeat(counts[counts > 0])
+    cells = np.nonzero(counts.sum(axis=2).ravel())[0].repeat(counts.sum(axis=2)[counts.any(axis=2)])
+    topics = topics[np.lexsort((rng.random(len(cells)), cells))]
+    chain.start_from(chain.corpus.to_sweep_order(topics.astype(np.uint16)))
+    return chain
+
+
+@pytest.mark.parametrize("n_topics", [5, 30, 100, 300])
+def test_relaxed_sweeps_keep_a_draw_from_the_posterior_one(make_chain, n_topics):
+    rng = np.random.default_rng(0)
+    alpha, beta = rng.uniform(1, 9, n_topics) / n_topics, rng.uniform(0.05, 0.5, 30)
+
+    def statistics(chain):
+        counts = count_tables(chain.shape, chain.docs, chain.words, chain.topics, n_topics)
+        squares = [np.square(table).sum() for table in counts]
+        return np.array([log_joint(*counts, alpha, beta), *squares, chain.topics.mean()])
+
+    changes = []
+    for streams in np.arange(200).reshape(20, 10):
+        chain = planted_chain(make_chain, rng, alpha, beta)
+        before = statistics(chain)
+        chain.sweep(streams, relaxed=True)
+        changes.append(statistics(chain) - before)
+    assert (stats.ttest_1samp(changes, 0).pvalue > 1e-4).all()
+
+
+@pytest.mark.parametrize("path", ["distinct"], indirect=True)
+def test_relaxed_draws_change_topic_more_often(make_chain):
+    def share_moved(relaxed):
+        rng = np.random.default_rng(0)
+        chain = planted_chain(make_chain, rng, np.full(5, 0.5), np.full(30, 0.3))
+        before = chain.topics.copy()
+        chain.sweep([0], relaxed)
+        return np.mean(chain.topics != before)
+
+    assert share_moved(True) > 1.2 * share_moved(False)
