@@ -5,6 +5,7 @@ from adapters._shared import Fitted
 from sklearn.metrics import normalized_mutual_info_score
 
 from sklearn_gibbslda import GibbsLDA, metrics
+from sklearn_gibbslda._model.topic_model import TopicModel
 
 
 def as_model(fitted: Fitted, transform_iter: int = 30) -> GibbsLDA:
@@ -12,8 +13,7 @@ def as_model(fitted: Fitted, transform_iter: int = 30) -> GibbsLDA:
     n_topics, n_words = fitted.phi.shape
     model = GibbsLDA(n_topics, tol=None, max_iter=1, transform_iter=transform_iter, random_state=0)
     model.fit(np.ones((1, n_words), int))
-    model.components_ = np.asfortranarray(fitted.phi, float)
-    model.alpha_ = np.array(fitted.alpha, float)
+    model._model = TopicModel.from_topics(fitted.phi, fitted.alpha)
     return model
 
 

@@ -1,16 +1,32 @@
 """The model's equations written out plainly, and what several test files share."""
 
+from importlib import import_module
+
 import numpy as np
 import scipy.sparse as sp
 from scipy.special import gammaln
 
 from sklearn_gibbslda import GibbsLDA
+from sklearn_gibbslda._model.priors import Priors
+from sklearn_gibbslda._model.topic_model import TopicModel
 
 
 def plain(n_components, max_iter=5, **parameters):
     """An estimator that runs exactly `max_iter` sweeps under fixed priors."""
     defaults = {"alpha": 0.1, "beta": 0.05, "tol": None, "n_draws": 1, "random_state": 0}
     return GibbsLDA(n_components, max_iter=max_iter, **defaults | parameters)
+
+
+def model_with_topics(phi, alpha=0.1, sizes=100, names=None, **parameters):
+    """A fitted estimator whose topics are `phi`, of `sizes` tokens."""
+    phi = np.array(phi, float)
+    X = np.full((1, phi.shape[1]), 7)
+    model = plain(len(phi), 2, alpha=alpha, **parameters)
+    model.fit(X if names is None else import_module("pandas").DataFrame(X, columns=names))
+    counts = np.ascontiguousarray((np.reshape(sizes, (-1, 1)) * phi).T)
+    priors = Priors.given(model.alpha_, np.array(1e-30), *phi.shape)
+    model._model = TopicModel.of_counts(counts, priors, model._model.seed)
+    return model
 
 
 def tokens_of(X):
@@ -42,7 +58,10 @@ def assert_same_model(first, second):
     for name in (
         "assignments_",
         "components_",
+        "topic_word_counts_",
         "doc_topic_",
+        "n_iter_",
+        "n_burn_in_",
         "alpha_",
         "beta_",
         "log_likelihoods_",
@@ -55,8 +74,11 @@ def assert_sound(model, X):
     np.testing.assert_allclose(model.topic_word_counts_.sum(axis=0), X.sum(axis=0), atol=1e-6)
     assert (model.components_ > 0).all()
     np.testing.assert_allclose(model.components_.sum(axis=1), 1)
-    np.testing.assert_allclose(np.asarray(model.doc_topic_).sum(axis=1), 1)
-    assert np.isfinite(model.log_likelihoods_).all()
+    theta = np.asarray(model.doc_topic_)
+    assert theta.shape[1] == len(model.components_) == len(model.alpha_) == model.n_components
+    assert (theta > 0).all() and (model.topic_word_counts_ >= 0).all()
+    np.testing.assert_allclose(theta.sum(axis=1), 1)
+    assert len(model.log_likelihoods_) and np.isfinite(model.log_likelihoods_).all()
 
 
 def cosines(first, second):

@@ -14,8 +14,9 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from .._estimator.base import BaseGibbsLDA
-from .._estimator.validation import check_counts, check_has_tokens
+from .._estimator.base import BaseGibbsLDA, fold_in_for, topic_model_of
+from .._estimator.validation import check_columns, check_counts, check_has_tokens
+from .._model.topic_model import TopicModel
 from .._utils.matrices import digest_of, row_totals
 from .._utils.slices import row_slices
 
@@ -59,16 +60,20 @@ class Fitted:
     encoders: list[Any]
 
     @property
+    def model(self) -> TopicModel:
+        return topic_model_of(self.lda)
+
+    @property
     def n_topics(self) -> int:
-        return self.lda.components_.shape[0]
+        return self.model.n_topics
 
     @property
     def n_columns(self) -> int:
-        return self.lda.components_.shape[1]
+        return self.model.n_columns
 
     def shares(self) -> NDArray[np.float64]:
         """Each topic's share of the training tokens."""
-        totals = self.lda.topic_word_counts_.sum(axis=1)
+        totals = self.model.topic_sizes
         return totals / totals.sum() if totals.any() else self.lda.alpha_ / self.lda.alpha_.sum()
 
     def own_words(self) -> NDArray[np.object_] | None:
@@ -121,8 +126,7 @@ class Fitted:
         """X's validated counts. With `needed_to`, an action, X must have some tokens."""
         encoded = self.encode(X)
         counts = check_counts(encoded)
-        self.lda._check_columns(encoded)
-        self.lda._check_inference_parameters()
+        check_columns(self.lda, encoded)
         if needed_to:
             check_has_tokens(counts.nnz, needed_to)
         return counts
@@ -143,10 +147,10 @@ class Fitted:
         if (
             isinstance(theta, np.ndarray)
             and len(theta) == counts.shape[0]
-            and digest_of(counts) == self.lda._corpus_digest
+            and digest_of(counts) == self.model.corpus_digest
         ):
             return theta
-        return self.lda._fold_in_counts(counts).theta()
+        return fold_in_for(self.lda, counts).theta()
 
     def topic_counts(self, counts: csr_array) -> Iterator[NDArray[np.float64]]:
         """Topic by topic, the tokens that each document is expected to have in it."""

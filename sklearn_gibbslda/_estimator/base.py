@@ -2,11 +2,10 @@
 
 import math
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -16,19 +15,34 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from .._fitting.fit import Earlier, fit_topics
 from .._fitting.guidance import check_seed_topics
-from .._fitting.start import Start
-from .._fitting.training import Plan, Trainer
+from .._fitting.request import Request
+from .._fitting.source import ChainType, Source
+from .._fitting.training import History
 from .._model.fold_in import FoldIn
-from .._model.priors import Priors
-from .._sampling.chain import State
-from .._utils.memory import check_memory
-from .._utils.slices import row_slices
+from .._model.formats import from_state, to_state
+from .._model.topic_model import TopicModel
 from .._utils.threads import count_threads
 from .progress import WRAPPER_FRAMES, CallbackSupportMixin, Progress
-from .validation import MOST_SHARDS, MOST_TOPICS, check_input, check_prior
+from .validation import MOST_SHARDS, MOST_TOPICS, check_columns, check_prior
 
-FORMAT_VERSION = 1
+
+def _part_of_model(name: str, read: Callable[[TopicModel], Any]) -> Any:
+    """A fitted attribute that follows from the model, and so cannot be set alone."""
+
+    def get(estimator: "BaseGibbsLDA") -> Any:
+        if not estimator.__sklearn_is_fitted__():
+            raise AttributeError(f"{name} is set by fit, and this estimator is not fitted yet.")
+        return read(estimator._model)
+
+    def refuse(estimator: "BaseGibbsLDA", value: Any) -> None:
+        raise AttributeError(
+            f"{name} follows from the fitted counts and priors, and cannot be set. Work on a "
+            "copy of it; the functions in sklearn_gibbslda.metrics take other topics as a matrix."
+        )
+
+    return property(get, refuse)
 
 
 class BaseGibbsLDA(
@@ -36,10 +50,12 @@ class BaseGibbsLDA(
 ):
     """What the estimators for one machine and for a cluster have in common."""
 
-    components_: NDArray[np.float64]
-    topic_word_counts_: NDArray[np.float64]
-    alpha_: NDArray[np.float64]
-    beta_: Any
+    components_ = _part_of_model("components_", lambda model: model.components)
+    topic_word_counts_ = _part_of_model("topic_word_counts_", lambda model: model.word_counts)
+    alpha_ = _part_of_model("alpha_", lambda model: model.alpha)
+    beta_ = _part_of_model(
+        "beta_", lambda model: model.beta if model.beta.ndim else float(model.beta)
+    )
     doc_topic_: Any
     assignments_: Any
     log_likelihoods_: NDArray[np.float64]
@@ -47,8 +63,7 @@ class BaseGibbsLDA(
     n_burn_in_: int
     converged_: bool
     n_features_in_: int
-    _seed: int
-    _corpus_digest: str | None
+    _model: TopicModel
 
     def __init__(
         self,
@@ -90,24 +105,23 @@ class BaseGibbsLDA(
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "components_")
+        return hasattr(self, "_model")
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**super().__getstate__(), "_format_version": FORMAT_VERSION}
+        return to_state(super().__getstate__())
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        state = dict(state)
-        version = state.pop("_format_version")
-        if version > FORMAT_VERSION:
-            raise ValueError(
-                f"This model was saved in format {version}, and this release of sklearn_gibbslda "
-                f"reads formats up to {FORMAT_VERSION}. Upgrade sklearn_gibbslda to open it."
-            )
-        super().__setstate__(state)
+        super().__setstate__(from_state(state))
+
+    def __copy__(self) -> Self:
+        """Shares the model, which going through the saved state would pack and unpack."""
+        copy = object.__new__(type(self))
+        copy.__dict__ = dict(vars(self))
+        return copy
 
     @property
     def _n_features_out(self) -> int:
-        return self.components_.shape[0]
+        return self._model.n_topics
 
     @contextmanager
     def _all_or_nothing(self) -> Iterator[None]:
@@ -145,84 +159,57 @@ class BaseGibbsLDA(
         if not continues:
             validate_data(self, X, skip_check_array=True)
             return
-        if self.n_components != len(self.components_):
+        if self.n_components != self._model.n_topics:
             raise ValueError(
-                f"Cannot continue a model of {len(self.components_)} topics with n_components="
+                f"Cannot continue a model of {self._model.n_topics} topics with n_components="
                 f"{self.n_components}. Restore n_components, or fit with warm_start=False."
             )
-        self._check_columns(X)
+        check_columns(self, X)
 
-    def _check_columns(self, X: Any) -> None:
-        try:
-            validate_data(self, X, reset=False, skip_check_array=True)
-        except ValueError as error:
-            raise ValueError(
-                f"{error} Encode documents with the vectorizer that was fitted for this model."
-            ) from None
-
-    def _start(self, continues: bool) -> Start:
-        """The priors, plan and topics that the parameters and any fitted state call for."""
+    def _request(self, continues: bool) -> Request:
+        """The parameters, checked against the columns."""
         n_topics, n_columns = int(self.n_components), self.n_features_in_
-        alpha = check_prior(self.alpha, "alpha", n_topics, "topic")
-        beta = check_prior(self.beta, "beta", n_columns, "column of X")
-        priors = Priors.given(alpha, beta, n_topics, n_columns)
         names = getattr(self, "feature_names_in_", None)
-        seeds = check_seed_topics(self.seed_topics, n_topics, n_columns, names)
-        if continues:
-            priors, seed = priors.resumed(self.alpha_, self.beta_), self._seed
-        else:
-            seed = int(check_random_state(self.random_state).randint(2**63 - 1, dtype=np.int64))
-        plan = Plan(
-            n_topics, int(self.max_iter), self.tol, int(self.n_draws), seed, len(seeds),
-            fresh=not continues,
-        )  # fmt: skip
-        n_shards = None if isinstance(self.n_shards, str) else int(self.n_shards)
-        return Start(plan, priors, seeds, n_shards, self.components_ if continues else None)
+        return Request(
+            n_topics=n_topics,
+            alpha=check_prior(self.alpha, "alpha", n_topics, "topic"),
+            beta=check_prior(self.beta, "beta", n_columns, "column of X"),
+            max_iter=int(self.max_iter),
+            tol=self.tol,
+            n_draws=int(self.n_draws),
+            n_shards=None if isinstance(self.n_shards, str) else int(self.n_shards),
+            seed_words=check_seed_topics(self.seed_topics, n_topics, n_columns, names),
+            seed=self._model.seed if continues else self._new_seed(),
+        )
 
-    def _run(self, chain: State, start: Start, X: Any, y: Any) -> Trainer:
-        """Run the chain, and set the attributes that describe the run."""
-        progress = Progress(self, X, y, _provisional_attributes)
-        trainer = Trainer(chain, start.priors, start.plan, progress.report)
-        progress.begin(trainer)
-        trainer.run()
-        progress.end(trainer)
-        before = start.plan.sweeps_before
-        earlier = self.log_likelihoods_ if before else np.empty((0, 2))
-        self.log_likelihoods_ = np.vstack([earlier, *trainer.trace])
-        self.n_iter_, self.n_burn_in_ = before + trainer.n_sweeps, before + trainer.n_burn_in
-        self.converged_ = trainer.converged
-        return trainer
+    def _new_seed(self) -> int:
+        return int(check_random_state(self.random_state).randint(2**63 - 1, dtype=np.int64))
 
-    def _train(self, chain: State, start: Start, X: Any, y: Any) -> None:
+    def _keep(self, model: TopicModel, history: History) -> None:
         """Set all the attributes that are not per document or per token."""
-        trainer = self._run(chain, start, X, y)
-        self._seed, self._corpus_digest = start.plan.seed, None
-        self._set_topics(chain.mean_word_counts(final=True), trainer.priors)
-        if self.tol is not None and not (trainer.converged or trainer.stopped):
+        self._model, self.log_likelihoods_ = model, history.trace
+        self.n_iter_, self.n_burn_in_ = history.n_sweeps, history.n_burn_in
+        self.converged_ = history.converged
+
+    def _fit_source(
+        self,
+        source: Source[ChainType],
+        request: Request,
+        progress: Progress,
+        earlier: Earlier | None,
+    ) -> ChainType:
+        """Fit and keep the topics. Returns the chain, for its documents and tokens."""
+        fit = fit_topics(source, request, progress.report, earlier)
+        progress.end(fit.model, fit.history)
+        self._keep(fit.model, fit.history)
+        if self.tol is not None and not (fit.history.converged or fit.history.stopped):
             warnings.warn(
                 f"The likelihood had not levelled off when max_iter={self.max_iter} cut burn-in "
                 "short. The model is usable; raise max_iter for a better one.",
                 ConvergenceWarning,
                 stacklevel=3 + WRAPPER_FRAMES,
             )
-
-    def _set_topics(self, word_counts: NDArray[np.float64], priors: Priors) -> None:
-        for name, value in _topic_attributes(word_counts, priors).items():
-            setattr(self, name, value)
-
-    def _fold_in(self, X: Any) -> FoldIn:
-        """Validate X against the fitted model, ready for inference."""
-        check_is_fitted(self)
-        self._check_inference_parameters()
-        counts = check_input(X, self._check_columns)
-        return self._fold_in_counts(counts)
-
-    def _fold_in_counts(self, counts: csr_array) -> FoldIn:
-        check_memory(8.0 * counts.shape[0] * len(self.alpha_), "The topic mixtures of these rows")
-        return FoldIn(
-            counts, self.components_, self.alpha_, int(self.transform_iter), self._seed,
-            count_threads(self.n_jobs),
-        )  # fmt: skip
+        return fit.chain
 
     def perplexity(self, X: Any) -> float:
         """Held-out perplexity by document completion, ``exp(-score(X))``.
@@ -240,26 +227,15 @@ class BaseGibbsLDA(
         return math.exp(-self.score(X))
 
 
-def _topic_attributes(word_counts: NDArray[np.float64], priors: Priors) -> dict[str, Any]:
-    """The fitted attributes that follow from (columns, topics) counts and the priors."""
-    parts = row_slices(*word_counts.shape)
-    totals = sum(word_counts[part].sum(axis=0) for part in parts) + priors.beta_sum
-    beta = np.broadcast_to(priors.beta, priors.n_columns)[:, np.newaxis]
-    phi = np.empty_like(word_counts)
-    for part in parts:
-        np.divide(word_counts[part] + beta[part], totals, out=phi[part])
-    # Transposed views: inference reads the topics word by word.
-    return {
-        "topic_word_counts_": word_counts.T,
-        "components_": phi.T,
-        "alpha_": priors.alpha.copy(),
-        "beta_": priors.beta if priors.beta.ndim else float(priors.beta),
-    }
+def topic_model_of(estimator: BaseGibbsLDA) -> TopicModel:
+    """What a fitted estimator has learned. Everything outside the estimators asks here."""
+    if not estimator.__sklearn_is_fitted__():
+        check_is_fitted(estimator)  # for its message; it is too slow to call for one row
+    return estimator._model
 
 
-def _provisional_attributes(trainer: Trainer) -> dict[str, Any]:
-    """What a callback needs to score the model in mid-fit, without any spare topics."""
-    counts, priors = trainer.chain.mean_word_counts(final=False), trainer.priors
-    kept = np.sort(np.argsort(-counts.sum(axis=0), kind="stable")[: trainer.plan.n_topics])
-    attributes = _topic_attributes(counts[:, kept], replace(priors, alpha=priors.alpha[kept]))
-    return attributes | {"_seed": trainer.plan.seed}
+def fold_in_for(estimator: BaseGibbsLDA, counts: csr_array) -> FoldIn:
+    """Inference for validated counts, with the estimator's effort and threads."""
+    model = topic_model_of(estimator)
+    estimator._check_inference_parameters()
+    return model.fold_in(counts, int(estimator.transform_iter), count_threads(estimator.n_jobs))

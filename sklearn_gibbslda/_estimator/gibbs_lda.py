@@ -1,22 +1,24 @@
 """GibbsLDA: parameters in, fitted attributes out."""
 
-from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._fitting.start import start_chain
-from .._fitting.streaming import Batch
-from .._model.fold_in import to_proportions
+from .._fitting.fit import Earlier
+from .._fitting.source import InMemory
+from .._fitting.streaming import fit_batch
+from .._fitting.training import NO_HISTORY, History
+from .._model.fold_in import FoldIn, to_proportions
+from .._model.topic_model import TopicModel
 from .._sampling.chain import Chain
 from .._utils.matrices import digest_of
 from .._utils.memory import check_fit_memory
 from .._utils.threads import Team, count_threads
-from .base import BaseGibbsLDA
-from .progress import with_callbacks
-from .validation import check_has_tokens, check_input
+from .base import BaseGibbsLDA, fold_in_for, topic_model_of
+from .progress import Progress, with_callbacks
+from .validation import check_columns, check_has_tokens, check_input
 
 
 class GibbsLDA(BaseGibbsLDA):
@@ -123,17 +125,15 @@ class GibbsLDA(BaseGibbsLDA):
             continues = self.warm_start and self.__sklearn_is_fitted__()
             counts = check_input(X, partial(self._check_continuation, continues=continues))
             check_has_tokens(counts.nnz, "learn from")
-            start = self._start(continues)
-            check_fit_memory(counts, start.plan.n_topics)
+            request = self._request(continues)
+            check_fit_memory(counts, request.n_topics)
+            progress = Progress(self, request, X, y)
             digest = digest_of(counts)
-            assignments = None
-            if continues and digest == self._corpus_digest and hasattr(self, "assignments_"):
-                assignments = self.assignments_
-                start = replace(start, plan=replace(start.plan, sweeps_before=self.n_iter_))
-            chain = start_chain(counts, start, team, assignments=assignments)
-            self._train(chain, start, X, y)
-            self._keep_documents(chain)
-            self._corpus_digest = digest
+            earlier = self._earlier(digest) if continues else None
+            self._keep_documents(
+                self._fit_source(InMemory(counts, team), request, progress, earlier)
+            )
+            self._model = self._model.fitted_to(digest)
         return self
 
     @with_callbacks
@@ -158,24 +158,30 @@ class GibbsLDA(BaseGibbsLDA):
         with self._all_or_nothing(), Team(self._checked_threads()) as team:
             continues = self.__sklearn_is_fitted__()
             counts = check_input(X, partial(self._check_continuation, continues=continues), 0)
-            start = self._start(continues)
-            check_fit_memory(counts, start.plan.n_topics)
-            if continues:
-                earlier = self.topic_word_counts_.T
-            else:
-                earlier = np.zeros((counts.shape[1], start.plan.n_topics))
-            self._seed, self._corpus_digest = start.plan.seed, None
-            if not counts.nnz:
-                self._set_topics(earlier, start.priors)
+            request = self._request(continues)
+            check_fit_memory(counts, request.n_topics)
+            progress = Progress(self, request, X, y)
+            earlier = self._model if continues else None
+            fit = fit_batch(counts, request, earlier, team, progress.report)
+            if isinstance(fit, TopicModel):
+                history = NO_HISTORY
+                self._keep(fit, history)
                 self._keep_empty_batch(counts.shape[0])
-                return self
-            batch = Batch(counts, earlier, start)
-            chain = start_chain(counts, batch.start, team, batch.background)
-            trainer = self._run(chain, batch.start, X, y)
-            priors = batch.priors_after(chain, trainer.priors)
-            self._set_topics(batch.counts_after(chain), priors)
-            self._keep_documents(chain)
+            else:
+                history = fit.history
+                self._keep(fit.model, history)
+                self._keep_documents(fit.chain)
+            progress.end(self._model, history)
         return self
+
+    def _earlier(self, corpus_digest: str) -> Earlier:
+        if corpus_digest != self._model.corpus_digest or not hasattr(self, "assignments_"):
+            return Earlier(self._model)
+        return Earlier(self._model, self.assignments_, History(self.log_likelihoods_, self.n_iter_))
+
+    def _fold_in(self, X: Any) -> FoldIn:
+        topic_model_of(self)  # an unfitted estimator is the more telling error
+        return fold_in_for(self, check_input(X, partial(check_columns, self)))
 
     def _checked_threads(self) -> int:
         self._check_parameters()
@@ -186,8 +192,6 @@ class GibbsLDA(BaseGibbsLDA):
         self.doc_topic_ = to_proportions(chain.mean_doc_counts(), self.alpha_)
 
     def _keep_empty_batch(self, n_rows: int) -> None:
-        self.log_likelihoods_ = np.empty((0, 2))
-        self.n_iter_, self.n_burn_in_, self.converged_ = 0, 0, False
         self.assignments_ = np.empty(0, np.uint16)
         self.doc_topic_ = to_proportions(np.zeros((n_rows, len(self.alpha_))), self.alpha_)
 

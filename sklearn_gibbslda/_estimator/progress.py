@@ -5,7 +5,11 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from .._fitting.training import Trainer, interval_of
+import numpy as np
+
+from .._fitting.request import Request
+from .._fitting.training import History, Trainer, interval_of
+from .._model.topic_model import TopicModel
 
 try:
     from sklearn.callback import CallbackSupportMixin, with_callbacks
@@ -27,54 +31,59 @@ _SECONDS_BETWEEN_LINES = 1.0
 
 
 class Progress:
-    """Each stretch of sweeps up to a look at the state is one subtask of the fit."""
+    """The fit begins when this is made. Each stretch of sweeps up to a look is a subtask."""
 
-    def __init__(
-        self, estimator: Any, X: Any, y: Any, attributes: Callable[[Trainer], dict[str, Any]]
-    ) -> None:
-        self._estimator, self._attributes = estimator, attributes
-        self._hook_arguments = {"estimator": estimator, "X": X, "y": y}
+    def __init__(self, estimator: Any, request: Request, X: Any, y: Any) -> None:
+        self._estimator = estimator
         self._context: Any = None
         self._printed = ("", 0, time.perf_counter())
-
-    def begin(self, trainer: Trainer) -> None:
-        if hasattr(self._estimator, "_init_callback_context"):
-            most = math.ceil(trainer.plan.max_iter / interval_of(trainer.plan, trainer.priors)) + 1
-            self._context = self._estimator._init_callback_context(max_subtasks=most)
-            self._context.call_on_fit_task_begin(**self._hook_arguments)
+        self._n_sweeps = 0
+        if hasattr(estimator, "_init_callback_context"):
+            # ScoringMonitor scores only if it has a y, which `score` then ignores.
+            stand_in = np.broadcast_to(0, _count_rows(X))
+            self._arguments = {"estimator": estimator, "X": X, "y": stand_in if y is None else y}
+            most = math.ceil(request.max_iter / interval_of(request)) + 1
+            self._context = estimator._init_callback_context(max_subtasks=most)
+            self._context.call_on_fit_task_begin(**self._arguments)
 
     def report(self, trainer: Trainer) -> bool:
         """Returns whether a callback asks to stop."""
+        self._n_sweeps = trainer.n_sweeps
         if self._estimator.verbose:
             self._print(trainer)
         if self._context is None:
             return False
         task = self._context.subcontext(task_name="sweeps")
-        task.call_on_fit_task_begin(**self._hook_arguments)
-        return self._end_task(task, trainer)
+        task.call_on_fit_task_begin(**self._arguments)
+        return self._end_task(task, lambda: trainer.model(final=False))
 
-    def end(self, trainer: Trainer) -> None:
+    def end(self, model: TopicModel, history: History) -> None:
         if self._estimator.verbose:
-            outcome = "converged" if trainer.converged else "finished"
-            print(f"[GibbsLDA] {outcome} after {trainer.n_sweeps} sweeps", flush=True)
+            outcome = "converged" if history.converged else "finished"
+            print(f"[GibbsLDA] {outcome} after {self._n_sweeps} sweeps", flush=True)
         if self._context is not None:
-            self._end_task(self._context, trainer)
+            self._end_task(self._context, lambda: model)
 
-    def _end_task(self, task: Any, trainer: Trainer) -> bool:
+    def _end_task(self, task: Any, model: Callable[[], TopicModel]) -> bool:
         return task.call_on_fit_task_end(
-            **self._hook_arguments, reconstruction_attributes=lambda: self._attributes(trainer)
+            **self._arguments, reconstruction_attributes=lambda: {"_model": model()}
         )
 
     def _print(self, trainer: Trainer) -> None:
         phase, n_sweeps, then = self._printed
         now = time.perf_counter()
-        is_due = trainer.phase != phase or now - then >= _SECONDS_BETWEEN_LINES
+        is_due = trainer.phase.name != phase or now - then >= _SECONDS_BETWEEN_LINES
         if is_due or self._estimator.verbose > 1:
             sweep, log_likelihood = trainer.trace[-1]
             print(
-                f"[GibbsLDA] {trainer.phase:<9} sweep {sweep:>5}  "
+                f"[GibbsLDA] {trainer.phase.name:<9} sweep {sweep:>5}  "
                 f"log-likelihood per token {log_likelihood / trainer.chain.n_tokens:.4f}  "
                 f"{(trainer.n_sweeps - n_sweeps) / max(now - then, 1e-9):,.1f} sweeps/s",
                 flush=True,
             )
-            self._printed = trainer.phase, trainer.n_sweeps, now
+            self._printed = trainer.phase.name, trainer.n_sweeps, now
+
+
+def _count_rows(X: Any) -> int:
+    n_rows = X.shape[0] if hasattr(X, "shape") else len(np.asarray(X))
+    return 0 if math.isnan(n_rows) else n_rows  # a Dask array may not know

@@ -8,6 +8,7 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_array
+from sklearn.utils.validation import validate_data
 
 from .._model.priors import LARGEST_PRIOR, SMALLEST_PRIOR
 from .._utils.matrices import LARGEST_TOTAL
@@ -45,6 +46,16 @@ def check_counts(X: Any, min_rows: int = 1) -> sp.csr_array:
     counts.indices = np.ascontiguousarray(X.indices[: X.nnz], np.int32)
     counts.indptr = np.ascontiguousarray(X.indptr, np.int32 if X.nnz < 2**31 else np.int64)
     return counts
+
+
+def check_columns(estimator: Any, X: Any) -> None:
+    """Check that X has the columns that the estimator was fitted to."""
+    try:
+        validate_data(estimator, X, reset=False, skip_check_array=True)
+    except ValueError as error:
+        raise ValueError(
+            f"{error} Encode documents with the vectorizer that was fitted for this model."
+        ) from None
 
 
 def check_input(X: Any, check_columns: Callable[[Any], None], min_rows: int = 1) -> sp.csr_array:

@@ -1,4 +1,4 @@
-"""Guided topics: seed words as fixed background counts, and a start near them."""
+"""Guided topics: seed words as fixed counts, and a start near them."""
 
 from collections.abc import Collection
 from numbers import Integral
@@ -56,32 +56,34 @@ def check_seed_topics(
             f"{n_columns - 1} ({by_name})."
         )
 
-    return [sorted({column(seed) for seed in seeds}) for seeds in seed_topics]
+    return [sorted({column(seed) for seed in seed_words}) for seed_words in seed_topics]
 
 
-def _membership(seeds: list[list[int]], n_columns: int, n_topics: int) -> csr_array:
+def _membership(seed_words: list[list[int]], n_columns: int, n_topics: int) -> csr_array:
     """A (columns, topics) matrix with a 1 for each seed."""
-    topics = np.repeat(np.arange(len(seeds)), np.array(list(map(len, seeds)), np.intp))
-    columns = np.array([column for columns in seeds for column in columns], np.int32)
+    topics = np.repeat(np.arange(len(seed_words)), np.array(list(map(len, seed_words)), np.intp))
+    columns = np.array([column for columns in seed_words for column in columns], np.int32)
     cells = columns, topics.astype(np.int32)
     return csr_array((np.ones(len(topics), np.int32), cells), (n_columns, n_topics))
 
 
-def seed_counts(seeds: list[list[int]], occurrences: NDArray, n_topics: int) -> csr_array:
+def seed_word_counts(seed_words: list[list[int]], occurrences: NDArray, n_topics: int) -> csr_array:
     """The (columns, topics) pseudo-counts that tie each seed to its topic."""
-    counts = _membership(seeds, len(occurrences), n_topics)
-    most = min(_MOST_WEIGHT * occurrences.sum() / n_topics, LARGEST_TOTAL / 4 / max(len(seeds), 1))
+    counts = _membership(seed_words, len(occurrences), n_topics)
+    most = min(
+        _MOST_WEIGHT * occurrences.sum() / n_topics, LARGEST_TOTAL / 4 / max(len(seed_words), 1)
+    )
     weights = _WEIGHT * np.repeat(occurrences, np.diff(counts.indptr))
     by_topic = np.bincount(counts.indices, weights, n_topics)[counts.indices]
     counts.data += (weights * np.minimum(1, most / np.maximum(by_topic, 1))).astype(np.int32)
     return counts
 
 
-def start_near_seeds(
-    topics: NDArray[np.uint16], X: csr_array, corpus: Corpus, seeds: list[list[int]], seed: int
+def start_near_seed_words(
+    topics: NDArray[np.uint16], X: csr_array, corpus: Corpus, seed_words: list[list[int]], seed: int
 ) -> None:
     """Move tokens of documents that are rich in a topic's seeds into that topic."""
-    hits = X @ _membership(seeds, X.shape[1], len(seeds))
+    hits = X @ _membership(seed_words, X.shape[1], len(seed_words))
     nearest = np.ravel(hits.argmax(axis=1)).astype(np.uint16)
     pull = _REACH * hits.max(axis=1).toarray().ravel() / np.maximum(corpus.doc_lengths, 1)
     generator = np.random.default_rng([seed, 1])

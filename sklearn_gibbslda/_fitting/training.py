@@ -1,186 +1,165 @@
-"""The loop over sweeps: a warm-up, repair of stuck topics, burn-in and averaging."""
+"""The loop over sweeps, which takes a chain through a list of phases."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._kernels.rows import mix_seed
 from .._model.priors import Priors
+from .._model.topic_model import TopicModel
 from .._sampling.chain import Relabelling, State
 from . import repair
+from .request import Request
+from .schedule import THINNING, Phase, Prior
 
 # Sweeps between looks at the state, for the trace, the priors and the stopping rule.
-_INTERVAL = 5
-_PLAIN_INTERVAL = 10
-# Neighbouring states are much alike, so averaging takes every third when it can.
-_THINNING = 3
-_AVERAGING_SHARE = 0.45
-# Sweeps at which the warm-up ends, spare topics are merged and the largest split, and
-# they are merged for good. A budget too small for them and for averaging scales them down.
-_WARM_UP, _FIRST_MERGE, _LAST_MERGE = 55, 70, 100
-_FULL_BUDGET = 220
-_SHORTEST_REPAIR = 20
+_INTERVAL, _PLAIN_INTERVAL = 5, 10
 # The warm-up's priors, as shares of the mean count in a cell of each table.
 _WARM_ALPHA, _WARM_BETA = 0.35, 0.18
 # The stopping rule compares the last two spans of this many looks.
 _SPAN = 3
 
+# Called after every look at the state. It returns True to stop early.
+Reporter = Callable[["Trainer"], bool]
 
-@dataclass(frozen=True)
-class Plan:
-    """What one call is to do."""
 
-    n_topics: int
-    max_iter: int
-    tol: float | None
-    n_draws: int
-    seed: int
-    n_guided: int = 0
-    # False when the chain starts from topics that must keep their numbers.
-    fresh: bool = True
-    sweeps_before: int = 0
+class History(NamedTuple):
+    """How a run went."""
 
-    @property
-    def explores(self) -> bool:
-        return self.fresh and self.tol is not None
+    trace: NDArray[np.float64]  # rows of (sweep, log-likelihood)
+    n_sweeps: int = 0
+    n_burn_in: int = 0
+    converged: bool = False
+    stopped: bool = False  # by the reporter
 
-    def scaled(self, sweep: int) -> int:
-        return round(sweep * min(1, self.max_iter / _FULL_BUDGET))
 
-    @property
-    def n_spares(self) -> int:
-        repairs = self.explores and self.scaled(_LAST_MERGE) >= _SHORTEST_REPAIR
-        return repair.count_spares(self.n_topics) if repairs else 0
+NO_HISTORY = History(np.empty((0, 2)))
+
+
+def interval_of(request: Request) -> int:
+    adapts = request.tol is not None or request.alpha is None or request.beta is None
+    return _INTERVAL if adapts else _PLAIN_INTERVAL
 
 
 class Trainer:
-    """Runs a chain of `plan.n_topics + plan.n_spares` topics to the end of its plan.
-
-    `report` is called after every look at the state, and returns True to stop early.
-    """
+    """Runs a chain, whose history so far is `before`."""
 
     def __init__(
         self,
         chain: State,
         priors: Priors,
-        plan: Plan,
-        report: Callable[["Trainer"], bool] = lambda _: False,
+        request: Request,
+        report: Reporter,
+        before: History = NO_HISTORY,
     ) -> None:
-        self.chain, self.priors, self.plan, self._report = chain, priors, plan, report
-        self._interval = interval_of(plan, priors)
-        self._learning = False
-        self.phase = "burn-in"
-        self.n_sweeps = self.n_burn_in = 0
-        self.converged = self.stopped = False
+        self.chain, self.priors, self.request = chain, priors, request
+        self._given, self._report, self._before = priors, report, before
+        self._interval = interval_of(request)
+        self.n_sweeps = self._n_burn_in = 0
+        self._converged = self._stopped = False
         self.trace: list[tuple[int, float]] = []
 
-    def run(self) -> None:
-        plan = self.plan
-        if plan.explores:
-            self._explore()
-        self.phase, self._learning = "burn-in", True
-        longest_window = _THINNING * (plan.n_draws - 1) + 1
-        window = max(1, min(longest_window, int(_AVERAGING_SHARE * plan.max_iter)))
-        self._burn_in(plan.max_iter - window)
-        if not self.stopped:
-            self._average(min(plan.max_iter, self.n_sweeps + longest_window))
+    def run(self, phases: list[Phase]) -> History:
+        previous = Prior.FINAL
+        for self.phase in phases:
+            # A fit that was stopped still has to end with its own topics and priors.
+            if not self._stopped or self.phase is phases[-1]:
+                self._enter(self.phase, previous)
+                self._run_phase(self.phase)
+                previous = self.phase.prior
+        before = self._before
+        return History(
+            np.vstack([before.trace, *self.trace]), before.n_sweeps + self.n_sweeps,
+            before.n_sweeps + self._n_burn_in, self._converged, self._stopped,
+        )  # fmt: skip
+
+    def model(self, final: bool = True) -> TopicModel:
+        """The topics as they stand, without any spares. A `final` one ends the averaging."""
+        counts, priors = self.chain.mean_word_counts(final), self.priors
+        if self.chain.n_topics > self.request.n_topics:
+            kept = np.sort(np.argsort(-counts.sum(axis=0), kind="stable")[: self.request.n_topics])
+            counts, priors = counts[:, kept], replace(priors, alpha=priors.alpha[kept])
+        return TopicModel.of_counts(counts, priors, self.request.seed)
+
+    def _enter(self, phase: Phase, previous: Prior) -> None:
+        """Give the chain the phase's priors and number of topics."""
+        chain, n_guided = self.chain, len(self.request.seed_words)
+        if phase.prior is Prior.WARM:
+            per_topic = chain.n_tokens / chain.n_topics
+            self.priors = self._given.raised_to(
+                np.full(chain.n_topics, _WARM_ALPHA * per_topic / chain.n_docs),
+                _WARM_BETA * per_topic / self._given.n_columns,
+            )
+        elif previous is Prior.WARM:
+            self.priors = self.priors.with_given(self._given)
+        if phase.n_topics < chain.n_topics:
+            self._relabel(repair.merge_down(chain, self.priors, phase.n_topics, n_guided))
+        elif phase.n_topics > chain.n_topics:
+            seed = mix_seed(~self.request.seed % 2**64, 0)
+            self._relabel(repair.split_largest(chain.totals, phase.n_topics - chain.n_topics, seed))
+        if phase.prior is Prior.FINAL is not previous and not self._given.learn_alpha:
+            if np.ptp(self._given.alpha) > 0:
+                chain.relabel(repair.match_prior(chain.totals, self._given.alpha, n_guided))
+            self.priors = replace(self.priors, alpha=self._given.alpha)
+
+    def _relabel(self, change: Relabelling) -> None:
+        self.chain.relabel(change)
+        alpha = repair.relabel_alpha(self.priors.alpha, change)
+        self.priors = replace(self.priors, alpha=alpha).with_given(self._given)
+
+    def _run_phase(self, phase: Phase) -> None:
+        end = phase.last_sweep
+        if phase.most_sweeps is not None:
+            end = min(end, self.n_sweeps + phase.most_sweeps)
+        if phase.n_draws and not self._stopped:
+            self._average(end, phase.n_draws)
+        elif phase.tol is not None:
+            self._advance_until_level(end, phase.tol)
+        else:
+            self._advance_to(end)
 
     def _advance_to(self, end: int) -> None:
-        before = self.plan.sweeps_before
-        while self.n_sweeps < end and not self.stopped:
+        before = self._before.n_sweeps
+        while self.n_sweeps < end and not self._stopped:
             look = self.n_sweeps + self._interval - (before + self.n_sweeps) % self._interval
             sweeps = range(before + self.n_sweeps, before + min(look, end))
-            self.chain.advance(self.priors, [mix_seed(self.plan.seed, sweep) for sweep in sweeps])
+            self.chain.advance(self.priors, [mix_seed(self.request.seed, n) for n in sweeps])
             self.n_sweeps += len(sweeps)
-            if self.phase != "averaging":
-                self.n_burn_in = self.n_sweeps
+            if not self.phase.n_draws:
+                self._n_burn_in = self.n_sweeps
             if self.n_sweeps == look:
                 self._look()
 
     def _look(self) -> None:
-        state = self.chain.summary(by_column=self.priors.beta.ndim > 0)
-        if self._learning:
+        state = self.chain.summary(by_word=self.priors.beta.ndim > 0)
+        if self.phase.prior is not Prior.WARM:
             self.priors = self.priors.updated(state)
-        sweep = self.plan.sweeps_before + self.n_sweeps
+        sweep = self._before.n_sweeps + self.n_sweeps
         self.trace.append((sweep, self.priors.log_likelihood(state)))
-        self.stopped = self._report(self)
+        self._stopped = self._report(self)
 
-    def _explore(self) -> None:
-        """Find a good region: large priors first, so that topics form slowly, then repair."""
-        plan, wanted = self.plan, self.priors
-        per_topic = self.chain.n_tokens / self.chain.n_topics
-        self.phase = "warm-up"
-        self.priors = wanted.raised_to(
-            np.full(self.chain.n_topics, _WARM_ALPHA * per_topic / self.chain.n_docs),
-            _WARM_BETA * per_topic / wanted.n_columns,
-        )
-        self._advance_to(plan.scaled(_WARM_UP))
-        self._learning = True
-        self.priors = self.priors.with_given(wanted)
-        if plan.n_spares:
-            self.phase = "repair"
-            self._advance_to(plan.scaled(_FIRST_MERGE))
-            self._merge(wanted)
-        if plan.n_spares and not self.stopped:
-            seed = mix_seed(~plan.seed % 2**64, 0)
-            self._relabel(repair.split_largest(self.chain.totals, plan.n_spares, seed), wanted)
-            self._advance_to(plan.scaled(_LAST_MERGE))
-            self._merge(wanted)
-        self._settle(wanted)
-
-    def _merge(self, wanted: Priors) -> None:
-        plan = self.plan
-        self._relabel(
-            repair.merge_down(self.chain, self.priors, plan.n_topics, plan.n_guided), wanted
-        )
-
-    def _relabel(self, change: Relabelling, wanted: Priors) -> None:
-        self.chain.relabel(change)
-        alpha = repair.relabel_alpha(self.priors.alpha, change)
-        self.priors = replace(self.priors, alpha=alpha).with_given(wanted)
-
-    def _settle(self, wanted: Priors) -> None:
-        """Put a given alpha in force topic by topic."""
-        if wanted.learn_alpha:
-            return
-        if np.ptp(wanted.alpha) > 0:
-            self.chain.relabel(
-                repair.match_prior(self.chain.totals, wanted.alpha, self.plan.n_guided)
-            )
-        self.priors = replace(self.priors, alpha=wanted.alpha)
-
-    def _burn_in(self, end: int) -> None:
-        tol = self.plan.tol
-        if tol is None:
-            return self._advance_to(end)
+    def _advance_until_level(self, end: int, tol: float) -> None:
         first = len(self.trace)
-        while self.n_sweeps < end and not (self.converged or self.stopped):
+        while self.n_sweeps < end and not (self._converged or self._stopped):
             self._advance_to(min(end, self.n_sweeps + self._interval))
             if len(self.trace) - first >= 2 * _SPAN:
                 spans = np.reshape([value for _, value in self.trace[-2 * _SPAN :]], (2, _SPAN))
                 rise = np.diff(spans.mean(axis=1))[0] / (
                     _SPAN * self._interval * self.chain.n_tokens
                 )
-                self.converged = bool(rise < tol)
+                self._converged = bool(rise < tol)
 
-    def _average(self, end: int) -> None:
-        self.phase = "averaging"
-        n_draws, window = self.plan.n_draws, end - self.n_sweeps
-        step = int(np.clip((window - 1) // max(n_draws - 1, 1), 1, _THINNING))
-        sweeps = list(range(end, self.n_sweeps, -step))
-        if self.chain.is_remote:
-            last_look = end - 1 - (self.plan.sweeps_before + end - 1) % self._interval
-            sweeps = [end, *range(last_look, self.n_sweeps, -self._interval)]
+    def _average(self, end: int, n_draws: int) -> None:
+        window = end - self.n_sweeps
+        step = int(np.clip((window - 1) // max(n_draws - 1, 1), 1, THINNING))
+        sweeps = range(end, self.n_sweeps, -max(step, self.chain.shortest_stretch))
         for sweep in reversed(sweeps[:n_draws]):
             self._advance_to(sweep)
             self.chain.record()
-            if self.stopped:
+            if self._stopped:
                 return
-        if (self.plan.sweeps_before + end) % self._interval:
+        if (self._before.n_sweeps + end) % self._interval:
             self._look()
-
-
-def interval_of(plan: Plan, priors: Priors) -> int:
-    adapts = plan.tol is not None or priors.learn_alpha or priors.learn_beta
-    return _INTERVAL if adapts else _PLAIN_INTERVAL

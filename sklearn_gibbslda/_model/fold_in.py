@@ -61,16 +61,16 @@ class FoldIn:
     def __init__(
         self,
         X: csr_array,
-        components: NDArray[np.float64],
+        word_probabilities: Callable[[NDArray[np.integer]], NDArray[np.float64]],
         alpha: NDArray[np.float64],
         n_iter: int,
         seed: int,
         n_threads: int = 1,
     ) -> None:
         self._X, self._n_threads = X, n_threads
-        self._components, self._n_iter, self._seed = components, n_iter, seed
+        self._word_probabilities, self._n_iter, self._seed = word_probabilities, n_iter, seed
         self._alpha = np.ascontiguousarray(alpha, np.float64)
-        n_topics, n_columns = components.shape
+        n_topics, n_columns = len(alpha), X.shape[1]
         is_used = np.zeros(n_columns, bool)
         for part in row_slices(X.nnz, 1):
             is_used[X.indices[part]] = True
@@ -81,7 +81,7 @@ class FoldIn:
         self._phi = aligned_zeros(len(used) * width, np.float32).reshape(-1, width)
         for part in row_slices(len(used), n_topics):
             # A word's scale cancels in its draws. Removing it keeps float32 in range.
-            phi = components.T[used[part]]
+            phi = word_probabilities(used[part])
             self._phi[part, :n_topics] = phi / phi.max(axis=1, keepdims=True)
 
     def _effort(self, lengths: NDArray[np.int64]) -> NDArray[np.int64]:
@@ -134,9 +134,10 @@ class FoldIn:
         )
         observed.eliminate_zeros()
         held_out.eliminate_zeros()
+        columns, words = np.unique(held_out.indices, return_inverse=True)
         scores = rows.log_likelihoods(
-            held_out.indptr.astype(np.int64), held_out.indices, held_out.data,
-            self._theta(observed, self._zeros(X)), self._components,
+            held_out.indptr.astype(np.int64), words.astype(np.int32), held_out.data,
+            self._theta(observed, self._zeros(X)), self._word_probabilities(columns).T,
         )  # fmt: skip
         return scores, int(held_out.data.sum(dtype=np.int64))
 

@@ -48,7 +48,7 @@ class Summary(NamedTuple):
 
     doc_topic: Histogram
     doc_lengths: Histogram
-    # With one beta per word, `topics` holds the columns instead.
+    # With one beta per word, `topics` holds the words instead.
     word_topic: Histogram
     topic_totals: Histogram
 
@@ -56,20 +56,27 @@ class Summary(NamedTuple):
 @dataclass(frozen=True)
 class Priors:
     alpha: NDArray[np.float64]  # one per topic
-    beta: NDArray[np.float64]  # 0-d, or one per column
+    beta: NDArray[np.float64]  # 0-d, or one for each of the `n_columns`
     n_columns: int
+    columns: NDArray[np.int32]  # those that the chain has as words, ascending
     learn_alpha: bool = False
     learn_beta: bool = False
 
     @classmethod
     def given(
-        cls, alpha: NDArray | None, beta: NDArray | None, n_topics: int, n_columns: int
+        cls,
+        alpha: NDArray | None,
+        beta: NDArray | None,
+        n_topics: int,
+        n_columns: int,
+        columns: NDArray[np.int32] | None = None,
     ) -> "Priors":
         """The user's priors. One that is None will be learned, from a usual value."""
         return cls(
             np.full(n_topics, _USUAL_ALPHA if alpha is None else alpha),
             np.asarray(_USUAL_BETA if beta is None else beta),
             n_columns,
+            np.arange(n_columns, dtype=np.int32) if columns is None else columns,
             learn_alpha=alpha is None,
             learn_beta=beta is None,
         )
@@ -81,6 +88,11 @@ class Priors:
             alpha=np.array(alpha) if self.learn_alpha else self.alpha,
             beta=np.asarray(np.mean(beta)) if self.learn_beta else self.beta,
         )
+
+    @property
+    def word_beta(self) -> NDArray[np.float64]:
+        """0-d, or one for each of the chain's words."""
+        return self.beta[self.columns] if self.beta.ndim else self.beta
 
     @property
     def beta_sum(self) -> float:
@@ -103,7 +115,7 @@ class Priors:
 
     def log_likelihood(self, state: Summary) -> float:
         """log p(words, assignments | alpha, beta)."""
-        beta = self.beta[state.word_topic.topics] if self.beta.ndim else self.beta
+        beta = self.word_beta[state.word_topic.topics] if self.beta.ndim else self.beta
         return (
             state.doc_topic.log_rising(self.alpha[state.doc_topic.topics])
             - state.doc_lengths.log_rising(self.alpha.sum())

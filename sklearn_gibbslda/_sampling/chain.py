@@ -31,30 +31,30 @@ class Relabelling(NamedTuple):
 class State(Protocol):
     """What training needs of a chain, whether it lives here or on a cluster."""
 
-    is_remote: bool  # if so, every pause between sweeps is costly
+    shortest_stretch: int  # the fewest sweeps that are worth a pause
     n_tokens: int
     n_docs: int  # that have tokens
     n_topics: int
     totals: NDArray[np.int64]
     word_topic: CountTable
 
-    def advance(self, priors: Priors, seeds: Sequence[int]) -> None:
-        """Run one sweep per seed."""
+    def advance(self, priors: Priors, streams: Sequence[int]) -> None:
+        """Run one sweep for each random stream's seed."""
 
-    def summary(self, by_column: bool) -> Summary:
-        """The counts' histograms, those of words `by_column` if each has its own prior."""
+    def summary(self, by_word: bool) -> Summary:
+        """The counts' histograms, those of words `by_word` if each has its own prior."""
 
     def doc_pooling_gains(self, alpha: float) -> NDArray[np.float64]:
         """`CountTable.pooling_gains` of the documents."""
 
     def relabel(self, change: Relabelling) -> None:
-        """Split, merge or renumber topics. Background counts follow `heads`."""
+        """Split, merge or renumber topics. Fixed counts follow `heads`."""
 
     def record(self) -> None:
         """Add the current counts to those that will be averaged."""
 
     def mean_word_counts(self, final: bool) -> NDArray[np.float64]:
-        """`Mean.value` of the (columns, topics) counts, background aside."""
+        """`Mean.value` of the (columns, topics) counts, the fixed ones aside."""
 
 
 def no_counts(n_columns: int, n_topics: int) -> csr_array:
@@ -114,9 +114,9 @@ class Mean:
         return mean
 
 
-def without(counts: NDArray[np.float64], background: csr_array) -> NDArray[np.float64]:
-    """Take the background out of `counts`, in place. Absent words' rows stay zero."""
-    cells = background.tocoo()
+def without(counts: NDArray[np.float64], fixed_counts: csr_array) -> NDArray[np.float64]:
+    """Take the fixed counts out of `counts`, in place. Absent words' rows stay zero."""
+    cells = fixed_counts.tocoo()
     counts[cells.row, cells.col] = np.maximum(counts[cells.row, cells.col] - cells.data, 0)
     return counts
 
@@ -124,53 +124,53 @@ def without(counts: NDArray[np.float64], background: csr_array) -> NDArray[np.fl
 class Chain:
     """A topic for every token of a corpus, in sweep order, and the counts that follow.
 
-    `background` holds (columns, topics) counts of tokens that are not sampled here: seed
+    `fixed_counts` holds (columns, topics) counts of tokens that are not sampled here: seed
     words and earlier batches. They are part of the word counts and totals.
     """
 
-    is_remote = False
+    shortest_stretch = 1
 
-    def __init__(self, corpus: Corpus, topics: NDArray[np.uint16], background: csr_array) -> None:
+    def __init__(self, corpus: Corpus, topics: NDArray[np.uint16], fixed_counts: csr_array) -> None:
         self.corpus, self.topics = corpus, topics
         self.n_tokens, self.n_docs = corpus.n_tokens, int(np.count_nonzero(corpus.doc_lengths))
         n_rows = len(corpus.doc_lengths)
         self.doc_lengths = Histogram.of_values(corpus.doc_lengths)
         self.doc_mean = Mean(n_rows, np.arange(n_rows, dtype=np.int32))
         self._word_mean = Mean(corpus.n_columns, corpus.columns)
-        self._count(background)
+        self._count(fixed_counts)
 
-    def _count(self, background: csr_array) -> None:
+    def _count(self, fixed_counts: csr_array) -> None:
         corpus = self.corpus
-        self.background, self.n_topics = background, background.shape[1]
+        self.fixed_counts, self.n_topics = fixed_counts, fixed_counts.shape[1]
         self.doc_topic = CountTable(corpus.doc_lengths, self.n_topics, corpus.sparse)
-        self.word_topic = table_of(background[corpus.columns], corpus.word_counts, corpus.sparse)
+        self.word_topic = table_of(fixed_counts[corpus.columns], corpus.word_counts, corpus.sparse)
         own_totals, _ = corpus.team.map(
             lambda job: job[0].add_tokens(job[1], self.topics),
             [(self.doc_topic, corpus.docs), (self.word_topic, corpus.words)],
         )
-        self.totals = own_totals + np.ones(corpus.n_columns, np.int64) @ background
+        self.totals = own_totals + np.ones(corpus.n_columns, np.int64) @ fixed_counts
         absent = np.ones(corpus.n_columns, bool)
         absent[corpus.columns] = False
-        self._absent_columns = np.flatnonzero(absent & (np.diff(background.indptr) > 0))
+        self._absent_columns = np.flatnonzero(absent & (np.diff(fixed_counts.indptr) > 0))
 
-    def advance(self, priors: Priors, seeds: Sequence[int]) -> None:
+    def advance(self, priors: Priors, streams: Sequence[int]) -> None:
         corpus = self.corpus
-        beta = priors.beta[corpus.columns] if priors.beta.ndim else priors.beta.reshape(1)
+        beta = priors.word_beta[corpus.columns] if priors.beta.ndim else priors.beta.reshape(1)
         sweep = partial(
             sampler.sweep,
             corpus, self.topics, self.doc_topic, self.word_topic, self.totals,
             priors.alpha.astype(np.float32), beta.astype(np.float32), priors.beta_sum,
-            np.array(seeds, np.uint64), sampler.new_shared(corpus.n_shards, self.n_topics),
+            np.array(streams, np.uint64), sampler.new_shared(corpus.n_shards, self.n_topics),
         )  # fmt: skip
         corpus.team.run(sweep, corpus.n_shards)
 
-    def summary(self, by_column: bool) -> Summary:
-        columns = self.corpus.columns if by_column else None
+    def summary(self, by_word: bool) -> Summary:
+        columns = self.corpus.columns if by_word else None
         tables = (self.doc_topic, None), (self.word_topic, columns)
         docs, words = self.corpus.team.map(lambda job: histogram_of(*job), tables)
         if len(self._absent_columns):
-            absent = table_of(self.background[self._absent_columns], 0, sparse=True)
-            absent_columns = self._absent_columns if by_column else None
+            absent = table_of(self.fixed_counts[self._absent_columns], 0, sparse=True)
+            absent_columns = self._absent_columns if by_word else None
             words = Histogram.join(words, histogram_of(absent, absent_columns))
         return Summary(docs, self.doc_lengths, words, Histogram.of_values(self.totals))
 
@@ -180,7 +180,7 @@ class Chain:
     def relabel(self, change: Relabelling) -> None:
         labels = np.array([change.heads, change.tails], np.uint16)
         relabel_tokens(self.topics, self.corpus.docs, labels, change.seed)
-        self._count(relabel_counts(self.background, change))
+        self._count(relabel_counts(self.fixed_counts, change))
 
     def record(self) -> None:
         means = (self.doc_mean, self.doc_topic), (self._word_mean, self.word_topic)
@@ -190,4 +190,4 @@ class Chain:
         return self.doc_mean.value(self.doc_topic, final)
 
     def mean_word_counts(self, final: bool) -> NDArray[np.float64]:
-        return without(self._word_mean.value(self.word_topic, final), self.background)
+        return without(self._word_mean.value(self.word_topic, final), self.fixed_counts)

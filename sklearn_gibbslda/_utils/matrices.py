@@ -1,6 +1,7 @@
 """Totals and digests of validated count matrices."""
 
 import hashlib
+import math
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,3 +32,24 @@ def digest_of(X: csr_array) -> str:
         for part in row_slices(len(values), 1):
             digest.update(values[part].astype("<i4", copy=False))
     return digest.hexdigest()
+
+
+def only_columns(X: csr_array, columns: NDArray[np.integer]) -> csr_array:
+    """X without its other columns, which are empty. `columns` ascend; the counts are shared."""
+    if len(columns) == X.shape[1]:
+        return X
+    place = np.zeros(X.shape[1], np.int32)
+    place[columns] = np.arange(len(columns))
+    narrow = csr_array((X.shape[0], len(columns)), dtype=X.dtype)
+    narrow.data, narrow.indices, narrow.indptr = X.data, np.empty_like(X.indices), X.indptr
+    for part in row_slices(X.nnz, 1):
+        place.take(X.indices[part], out=narrow.indices[part])
+    return narrow
+
+
+def sample_rows(X: csr_array, share: float, seed: int) -> csr_array:
+    """A random `share` of the rows, rounded up, in their order."""
+    if share >= 1:
+        return X
+    rows = np.random.default_rng(seed).permutation(X.shape[0])[: math.ceil(share * X.shape[0])]
+    return X[np.sort(rows)]

@@ -21,7 +21,7 @@ from .._kernels.rows import mix_seed
 from .._model.fold_in import to_proportions
 from .._model.priors import Histogram, Priors
 from .._sampling.chain import Relabelling, histogram_of, no_counts, table_of
-from .._utils.matrices import LARGEST_TOTAL
+from .._utils.matrices import LARGEST_TOTAL, column_totals, only_columns, sample_rows
 from .._utils.memory import check_fit_memory
 from .._utils.slices import offsets_of
 from .._utils.threads import Team
@@ -86,13 +86,22 @@ def counts_of(block: Any) -> csr_array:
     return check_counts(convert() if convert else block, min_rows=0)
 
 
+def totals_of(block: Any) -> tuple[NDArray[np.int64], int]:
+    X = counts_of(block)
+    return column_totals(X), int(np.count_nonzero(np.diff(X.indptr)))
+
+
+def sample_of(block: Any, columns: NDArray, share: float, seed: int) -> csr_array:
+    return only_columns(sample_rows(counts_of(block), share, seed), columns)
+
+
 class Chunk:
     def __init__(self, number: int, X: csr_array, start: Start) -> None:
         check_fit_memory(X, start.n_topics)
-        plan = replace(start.plan, seed=mix_seed(start.plan.seed, ~number % 2**64))
+        seed = mix_seed(start.seed, ~number % 2**64)
         nothing = no_counts(X.shape[1], start.n_topics)
         self._number = number
-        self._chain = start_chain(X, replace(start, plan=plan), Team(), nothing)
+        self._chain = start_chain(X, replace(start, seed=seed, fixed_counts=nothing), Team())
         self._own_counts = self._take_word_counts()
         self._gains: NDArray[np.int64] | int = 0
 
@@ -152,8 +161,10 @@ class Chunk:
         return self._chain.corpus.to_matrix_order(self._chain.topics)
 
 
-def load(fit: str, number: int, block: Any, start: Start) -> None:
-    _fits.setdefault(fit, {})[number] = Chunk(number, counts_of(block), start)
+def load(fit: str, number: int, block: Any, columns: NDArray, start: Start) -> None:
+    _fits.setdefault(fit, {})[number] = Chunk(
+        number, only_columns(counts_of(block), columns), start
+    )
 
 
 def apply(

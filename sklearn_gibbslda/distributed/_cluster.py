@@ -8,18 +8,21 @@ from dataclasses import replace
 from functools import reduce
 from typing import Any, Self
 
+import dask
 import dask.array as da
 import distributed
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
 from .._estimator.validation import check_has_tokens
-from .._fitting.start import Start
+from .._fitting.start import FoldedIn, Start
 from .._model.priors import Histogram, Priors, Summary
+from .._model.topic_model import TopicModel
 from .._sampling.chain import Mean, Relabelling, histogram_of, relabel_counts, table_of, without
 from .._sampling.corpus import prefers_sparse
 from .._utils.matrices import LARGEST_TOTAL
+from .._utils.threads import Team
 from . import _chunks
 from ._chunks import Chunk, Report
 
@@ -38,21 +41,23 @@ _KEEP_DYING = (
 class ClusterChain:
     """Offers training the same `State` as `Chain`, exchanging counts every few sweeps."""
 
-    is_remote = True
+    shortest_stretch = _SWEEPS_PER_EXCHANGE
 
-    def __init__(self, client: distributed.Client, X: da.Array, start: Start) -> None:
-        self._client, self._start = client, start
+    def __init__(self, client: distributed.Client, X: da.Array, fresh: bool) -> None:
+        self._client, self._fresh, self.team = client, fresh, Team()
         self._blocks = X.to_delayed().ravel()
         self._block_rows = np.nan_to_num(X.chunks[0], nan=1)
         self._name = f"gibbslda-{uuid.uuid4().hex}"
         self._worker_of: dict[int, str] = {}
         self._threads_of: dict[str, int] = {}
-        self._columns = np.arange(X.shape[1], dtype=np.int32)
-        self._word_mean = Mean(X.shape[1], self._columns)
         self._must_record = False
         self._n_sweeps = 0
         self._counts: csr_array | None = None
-        self._priors = start.priors
+        self._priors: Any = None
+        totals = [dask.delayed(_chunks.totals_of)(block) for block in self._blocks]
+        counts, n_docs = zip(*dask.compute(*totals), strict=True)
+        self.column_counts, self.n_docs = np.sum(counts, axis=0), sum(n_docs)
+        check_has_tokens(self.column_counts.sum(), "learn from")
 
     def __enter__(self) -> Self:
         return self
@@ -60,13 +65,21 @@ class ClusterChain:
     def __exit__(self, *exception: object) -> None:
         self._client.run(_chunks.release, self._name, on_error="ignore")
 
-    def load(self) -> None:
+    def sample(self, columns: NDArray[np.int32], share: float, seed: int) -> csr_array:
+        parts = [dask.delayed(_chunks.sample_of)(b, columns, share, seed) for b in self._blocks]
+        return vstack(dask.compute(*parts), format="csr")
+
+    def start_chain(self, columns: NDArray[np.int32], start: Start) -> Self:
+        self._start, self._used, self._counts = start, columns, None
+        self._columns = np.arange(len(columns), dtype=np.int32)
+        self._word_mean = Mean(len(columns), self._columns)
+        self._client.run(_chunks.release, self._name, on_error="ignore")
+        self._worker_of = {}
         report = self._gather(None)
         self.n_tokens = sum(n_tokens for _, _, n_tokens in report.shapes)
-        check_has_tokens(self.n_tokens, "learn from")
-        self.n_docs = int(report.doc_lengths.sum())
-        self._background = self._start.seed_counts(report.word_counts.sum(axis=1, dtype=np.int64))
+        self._background = start.fixed_counts
         self._adopt(report)
+        return self
 
     def _submit(self, worker: str, function: Callable, *arguments: Any) -> distributed.Future:
         return self._client.submit(function, self._name, *arguments, workers=[worker], pure=False)
@@ -142,20 +155,18 @@ class ClusterChain:
             block = self._client.compute(
                 self._blocks[number], workers=[worker], allow_other_workers=True
             )
-            tasks.append((worker, self._submit(worker, _chunks.load, number, block, start)))
+            tasks.append(
+                (worker, self._submit(worker, _chunks.load, number, block, self._used, start))
+            )
         list(self._finished(tasks))
 
     def _current_start(self) -> Start:
         start = replace(self._start, n_shards=self._start.n_shards or 1)
         if self._counts is None:
             return start
-        smoothed = self._counts.toarray() + self._priors.beta_sum / len(self._columns)
-        alpha = np.full(smoothed.shape[1], self._priors.alpha.mean())
-        return replace(
-            start,
-            components=(smoothed / smoothed.sum(axis=0)).T,
-            priors=replace(self._priors, alpha=alpha),
-        )
+        alpha = self._priors.alpha.mean() if self._priors else 0.1
+        model = TopicModel.from_topics(self._counts.toarray().T + 0.01, alpha, start.seed)
+        return replace(start, origin=FoldedIn(model), fixed_counts=self._background)
 
     def _adopt(self, report: Report) -> None:
         self._report = report
@@ -173,7 +184,7 @@ class ClusterChain:
 
     def advance(self, priors: Priors, seeds: Sequence[int]) -> None:
         self._priors = priors
-        forming = self._start.plan.fresh and self._n_sweeps < _FORMING_SWEEPS
+        forming = self._fresh and self._n_sweeps < _FORMING_SWEEPS
         step = (
             _SWEEPS_PER_EARLY_EXCHANGE
             if forming and self.n_tokens < _LARGE_CORPUS
@@ -191,11 +202,11 @@ class ClusterChain:
         else:
             self._adopt(self._gather(Chunk.advance, counts, priors, seeds))
 
-    def summary(self, by_column: bool) -> Summary:
+    def summary(self, by_word: bool) -> Summary:
         return Summary(
             _chunks.as_histogram(self._report.doc_topic),
             _chunks.as_histogram(self._report.doc_lengths),
-            histogram_of(self.word_topic, self._columns if by_column else None),
+            histogram_of(self.word_topic, self._columns if by_word else None),
             Histogram.of_values(self.totals),
         )
 

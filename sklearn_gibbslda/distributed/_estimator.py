@@ -10,10 +10,11 @@ import distributed
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from .._estimator.base import BaseGibbsLDA
+from .._estimator.base import BaseGibbsLDA, fold_in_for
 from .._estimator.gibbs_lda import GibbsLDA
-from .._estimator.progress import with_callbacks
-from .._estimator.validation import check_has_tokens
+from .._estimator.progress import Progress, with_callbacks
+from .._estimator.validation import check_columns, check_has_tokens
+from .._fitting.fit import Earlier
 from .._model.fold_in import FoldIn
 from ._chunks import counts_of
 from ._cluster import ClusterChain
@@ -30,7 +31,7 @@ def _row_chunks(X: Any) -> da.Array:
 
 
 def _fold_in(block: Any, model: GibbsLDA) -> FoldIn:
-    return model._fold_in_counts(counts_of(block))
+    return fold_in_for(model, counts_of(block))
 
 
 def _transform_block(block: Any, model: GibbsLDA) -> np.ndarray:
@@ -76,10 +77,11 @@ class DaskGibbsLDA(BaseGibbsLDA):
             X = _row_chunks(X)
             continues = self.warm_start and self.__sklearn_is_fitted__()
             self._check_continuation(X, continues)
-            start = self._start(continues)
-            with ClusterChain(distributed.get_client(), X, start) as chain:
-                chain.load()
-                self._train(chain, start, X, y)
+            request = self._request(continues)
+            progress = Progress(self, request, X, y)
+            earlier = Earlier(self._model) if continues else None
+            with ClusterChain(distributed.get_client(), X, earlier is None) as source:
+                chain = self._fit_source(source, request, progress, earlier)
                 self.doc_topic_, self.assignments_ = chain.results(self.alpha_)
         return self
 
@@ -101,8 +103,7 @@ class DaskGibbsLDA(BaseGibbsLDA):
     def _for_blocks(self, X: Any) -> tuple[da.Array, Any]:
         model, X = self.to_local(), _row_chunks(X)
         self._check_inference_parameters()
-        self._check_columns(X)
-        del model.topic_word_counts_  # half its size, and inference does not read it
+        check_columns(self, X)
         return X, dask.delayed(model, traverse=False)
 
     def transform(self, X: Any) -> da.Array:

@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 from sklearn.utils import Bunch, check_scalar
 
 from .._analysis.fitted import Fitted, unwrap
+from .._estimator.base import fold_in_for
 from .._estimator.validation import check_counts
 from .._utils.memory import check_memory
 from .._utils.slices import SLICE
@@ -26,7 +27,7 @@ def _draw_assignments(fitted: Fitted, row: csr_array, n_draws: int) -> Iterator[
     for start in range(0, n_draws, step):
         draws = np.arange(start, min(start + step, n_draws))
         copies = check_counts(row[np.zeros(len(draws), np.intp)])
-        yield fitted.lda._fold_in_counts(copies).assignments(draws).reshape(len(draws), length)
+        yield fold_in_for(fitted.lda, copies).assignments(draws).reshape(len(draws), length)
 
 
 def _tally(topics: NDArray[np.uint16], owners: NDArray, shape: tuple[int, int]) -> NDArray:
@@ -111,6 +112,6 @@ def mixture_interval(
         # Given the assignments, theta is Dirichlet, and so each of its entries is Beta.
         own = np.vstack(tallies) + fitted.lda.alpha_
         others = np.maximum(own.sum(axis=1, keepdims=True) - own, 1e-12)
-        theta = np.random.default_rng(fitted.lda._seed).beta(own, others)
+        theta = np.random.default_rng(fitted.model.seed).beta(own, others)
         ends[:, row] = np.quantile(theta, [(1 - level) / 2, (1 + level) / 2], axis=0)
     return ends[0], ends[1]

@@ -78,6 +78,6 @@ def topic_stability(model: Any, X: Any, *, n_refits: int = 3) -> NDArray[np.floa
     fitted = unwrap(model)
     lda, encoded = fitted.lda, fitted.encode(X)
     Fitted(lda, []).counts(encoded, "learn from")
-    seeds = np.random.default_rng(lda._seed).integers(2**32, size=n_refits).tolist()
+    seeds = np.random.default_rng(fitted.model.seed).integers(2**32, size=n_refits).tolist()
     refits = (clone(lda).set_params(random_state=seed).fit(encoded) for seed in seeds)
     return np.mean([align_topics(lda, refit)[1] for refit in refits], axis=0)

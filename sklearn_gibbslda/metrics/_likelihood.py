@@ -50,7 +50,7 @@ def left_to_right(
     longest = int(row_totals(counts).max())
     check_memory(n_particles * (2.0 * longest + 12 * fitted.n_topics), "These particles")
     revisits = longest if n_revisits is None else min(n_revisits, longest)
-    alpha, seeds = np.ascontiguousarray(lda.alpha_), row_streams(counts, lda._seed)
+    alpha, seeds = np.ascontiguousarray(lda.alpha_), row_streams(counts, fitted.model.seed)
 
     def estimate(row: int) -> float:
         cells = slice(counts.indptr[row], counts.indptr[row + 1])

@@ -1,5 +1,6 @@
 import copy
 import pickle
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -39,7 +40,7 @@ def test_streaming_after_fit_keeps_the_numbers_and_the_size():
     size = len(pickle.dumps(stream(model, [300, 400])))
     stream(model, range(400, 1001, 100))
     assert np.diag(cosines(before, model.components_)).min() > 0.95
-    assert len(pickle.dumps(model)) < 1.1 * size
+    assert len(pickle.dumps(model)) < size + 4 * before.size  # only counts that were zero can add
     assert model.doc_topic_.shape == (100, 6)
     assert_sound(model, X)
 
@@ -64,7 +65,9 @@ def test_empty_and_refused_batches_leave_the_topics_alone():
 
 def test_counts_beyond_32_bits_do_not_overflow():
     model = stream(GibbsLDA(6, random_state=0), [0, 500])
-    model.topic_word_counts_ = model.topic_word_counts_ * 1e9
+    model._model = replace(
+        model._model, counts=model._model.counts * 1e9, totals=model._model.totals * 1e9
+    )
     before = model.components_
     assert np.diag(cosines(before, stream(model, [500, 600]).components_)).min() > 0.99
     assert np.isfinite(model.log_likelihoods_).all()

@@ -22,6 +22,7 @@ from sklearn.preprocessing import FunctionTransformer
 
 from sklearn_gibbslda import GibbsLDA, inspection, metrics
 from sklearn_gibbslda.datasets import make_corpus
+from tests.reference import model_with_topics
 
 THEMES = [{"cat", "dog", "pet"}, {"bank", "loan", "tax"}]
 TEXTS = [f"aaa {' '.join(sorted(theme) * 8)}" for theme in THEMES] * 10
@@ -30,14 +31,6 @@ LABELS = [0, 1] * 10
 
 def small_lda(k=2):
     return GibbsLDA(k, alpha=0.1, beta=0.05, tol=None, max_iter=40, random_state=0)
-
-
-def model_with(phi, alpha=0.1):
-    """A fitted model whose topics are replaced by `phi`, with equal shares."""
-    phi = np.array(phi, float)
-    model = small_lda(len(phi)).set_params(alpha=alpha).fit(np.full((1, phi.shape[1]), 7))
-    model.components_, model.topic_word_counts_ = phi, 100 * phi
-    return model
 
 
 @pytest.fixture(scope="module")
@@ -56,7 +49,7 @@ def pipeline():
 
 
 def test_rankings_mark_down_a_shared_word():
-    model = model_with([[0.5, 0.3, 0.19, 0.01], [0.6, 0.01, 0.09, 0.3]])
+    model = model_with_topics([[0.5, 0.3, 0.19, 0.01], [0.6, 0.01, 0.09, 0.3]])
 
     def ranked(**options):
         return ["".join(row) for row in inspection.top_words(model, list("abcd"), **options)]
@@ -70,7 +63,7 @@ def test_rankings_mark_down_a_shared_word():
 
 
 def test_ties_go_to_the_earlier_column():
-    assert inspection.top_words(model_with([[0.2, 0.2, 0.4, 0.2]]), n_words=3).tolist() == [
+    assert inspection.top_words(model_with_topics([[0.2, 0.2, 0.4, 0.2]]), n_words=3).tolist() == [
         ["x2", "x0", "x1"]
     ]
 
@@ -128,7 +121,7 @@ def test_steps_without_names():
 
 
 def test_a_two_word_post_is_not_the_best_document():
-    model = model_with([[0.999, 0.001], [0.001, 0.999]], alpha=0.01)
+    model = model_with_topics([[0.999, 0.001], [0.001, 0.999]], alpha=0.01)
     X = np.array([[0, 0], [2, 0], [70, 30], [10, 90]])
     assert model.transform(X)[:, 0].argmax() == 1
     assert inspection.top_documents(model, X, 10).tolist() == [[2, 1, 3], [3, 2, 1]]
@@ -183,7 +176,7 @@ def enumerated():
     z = np.array(list(itertools.product(range(3), repeat=len(words))))
     tallies = (z[:, :, None] == range(3)).sum(axis=1) + alpha
     weights = phi[z, words].prod(axis=1) * np.exp(gammaln(tallies).sum(axis=1))
-    return model_with(phi, alpha), np.bincount(words), z, tallies, weights / weights.sum()
+    return model_with_topics(phi, alpha), np.bincount(words), z, tallies, weights / weights.sum()
 
 
 def test_word_topics_match_enumeration(enumerated):
@@ -212,11 +205,11 @@ def test_empty_documents_and_one_topic(pipeline):
     assert inspection.word_topics(pipeline, "unknown").probabilities.shape == (0, 2)
     lower, upper = inspection.mixture_interval(pipeline, "")
     assert (lower < 0.01).all() and (upper > 0.99).all()
-    assert_allclose(inspection.mixture_interval(model_with([[0.5, 0.5]]), [1, 2]), 1)
+    assert_allclose(inspection.mixture_interval(model_with_topics([[0.5, 0.5]]), [1, 2]), 1)
 
 
 def test_prevalence_pools_tokens_without_the_prior():
-    model = model_with([[1 - 1e-9, 1e-9], [1e-9, 1 - 1e-9]], alpha=5.0)
+    model = model_with_topics([[1 - 1e-9, 1e-9], [1e-9, 1 - 1e-9]], alpha=5.0)
     X = [[1, 0], [0, 3], [2, 0], [0, 0]]
     by = pd.Series(["b", "b", "a", "c"], index=[3, 2, 1, 0])
     result = inspection.topic_prevalence(model, X, by)

@@ -4,7 +4,6 @@ import threading
 from concurrent.futures import CancelledError
 
 import numpy as np
-import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import gammaln, logsumexp
@@ -17,15 +16,7 @@ from sklearn_gibbslda._analysis import diagnostics
 from sklearn_gibbslda._kernels import interrupts
 from sklearn_gibbslda._kernels.left_to_right import log_probability
 from sklearn_gibbslda.datasets import make_corpus
-
-
-def model_with(phi, alpha=0.1, sizes=100, names=None):
-    """A fitted model whose topics are replaced by `phi`, of `sizes` tokens."""
-    phi = np.array(phi, float)
-    X = pd.DataFrame(np.full((1, phi.shape[1]), 7), columns=names)
-    model = GibbsLDA(len(phi), alpha=alpha, tol=None, max_iter=2, random_state=0).fit(X)
-    model.components_, model.topic_word_counts_ = phi, np.reshape(sizes, (-1, 1)) * phi
-    return model
+from tests.reference import model_with_topics
 
 
 def as_tokens(X):
@@ -66,7 +57,7 @@ def test_coherence_matches_gensim(lda, corpus, measure, theirs):
     ],
 )
 def test_coherence_at_its_limits(X, npmi, umass):
-    model = model_with([[0.7, 0.3]])
+    model = model_with_topics([[0.7, 0.3]])
     assert_allclose(metrics.coherence(model, X), npmi, atol=1e-9)
     assert_allclose(metrics.coherence(model, X, measure="umass"), umass, atol=1e-9)
 
@@ -91,7 +82,7 @@ def test_scorer_in_a_search(corpus, as_text):
 
 
 def test_diversity_and_exclusivity():
-    model = model_with([[0.6, 0.3, 0.1], [0.2, 0.1, 0.7]])
+    model = model_with_topics([[0.6, 0.3, 0.1], [0.2, 0.1, 0.7]])
     assert metrics.diversity(model, n_words=1) == 1
     assert metrics.diversity(model, n_words=2) == 0.75
     assert_allclose(metrics.exclusivity(model, n_words=2), [0.75, (0.875 + 0.25) / 2])
@@ -106,7 +97,9 @@ def test_health_flags_each_fault():
     # Words 0 to 3 each have documents of their own, and word 4 is in all of them.
     X = np.column_stack([20 * np.eye(4, dtype=int), [10] * 4])
     phi = np.vstack([np.eye(5)[[0, 1, 2, 3, 3, 4]], np.ones((2, 5))]) + 1e-6
-    model = model_with(phi / phi.sum(axis=1, keepdims=True), sizes=[20, 20, 20, 10, 10, 40, 0, 0])
+    model = model_with_topics(
+        phi / phi.sum(axis=1, keepdims=True), sizes=[20, 20, 20, 10, 10, 40, 0, 0]
+    )
     health = metrics.topic_health(model, X)
     assert np.flatnonzero(health.empty).tolist() == [6, 7]
     assert np.flatnonzero(health.duplicate).tolist() == [3, 4]
@@ -117,7 +110,7 @@ def test_health_flags_each_fault():
 
 
 def test_health_of_one_topic():
-    health = metrics.topic_health(model_with([[0.5, 0.5]]), [[1, 2], [0, 0], [3, 0]])
+    health = metrics.topic_health(model_with_topics([[0.5, 0.5]]), [[1, 2], [0, 0], [3, 0]])
     assert (health.nearest[0], health.duplicate[0], health.empty[0]) == (-1, False, False)
 
 
@@ -132,7 +125,7 @@ def test_left_to_right_matches_enumeration(n_revisits):
     prior += gammaln(alpha.sum()) - gammaln(alpha.sum() + 7)
     for row in X:
         exact.append(logsumexp(prior + np.log(phi[z, np.repeat(range(5), row)]).sum(axis=1)))
-    model = model_with(phi, alpha)
+    model = model_with_topics(phi, alpha)
     estimate = metrics.left_to_right(model, X, n_particles=200_000, n_revisits=n_revisits)
     assert_allclose(estimate, exact, atol=0.02)
 
@@ -153,22 +146,22 @@ def test_left_to_right_can_be_interrupted():
 
 
 def test_alignment_undoes_a_permutation(corpus):
-    model = model_with(corpus.phi)
-    matches, similarity = metrics.align_topics(model, model_with(corpus.phi[[2, 0, 3]]))
+    model = model_with_topics(corpus.phi)
+    matches, similarity = metrics.align_topics(model, model_with_topics(corpus.phi[[2, 0, 3]]))
     assert matches.tolist() == [1, -1, 0, 2]
     assert_allclose(similarity, [1, 0, 1, 1])
 
 
 def test_alignment_matches_words_by_name():
-    model = model_with([[0.9, 0.1], [0.1, 0.9]], names=["a", "b"])
-    other = model_with([[0.9, 0.1, 1e-12], [0.1, 0.9, 1e-12]], names=["b", "a", "c"])
+    model = model_with_topics([[0.9, 0.1], [0.1, 0.9]], names=["a", "b"])
+    other = model_with_topics([[0.9, 0.1, 1e-12], [0.1, 0.9, 1e-12]], names=["b", "a", "c"])
     matches, similarity = metrics.align_topics(model, other)
     assert matches.tolist() == [1, 0]
     assert_allclose(similarity, 1)
     with pytest.raises(ValueError, match="no names"):
-        metrics.align_topics(model, model_with(other.components_))
+        metrics.align_topics(model, model_with_topics(other.components_))
     with pytest.raises(ValueError, match="no words in common"):
-        metrics.align_topics(model, model_with([[0.5, 0.5]], names=["y", "z"]))
+        metrics.align_topics(model, model_with_topics([[0.5, 0.5]], names=["y", "z"]))
 
 
 def test_planted_topics_are_stable_and_noise_is_not(lda, corpus):

@@ -7,13 +7,7 @@ import scipy.sparse as sp
 from scipy.special import softmax
 
 from sklearn_gibbslda._model import fold_in
-from tests.reference import log_beta, plain
-
-
-def model_of(phi, alpha, **parameters):
-    model = plain(len(phi), alpha=alpha, **parameters).fit(np.ones((1, phi.shape[1]), int))
-    model.components_ = phi
-    return model
+from tests.reference import log_beta, model_with_topics, plain
 
 
 @pytest.mark.usefixtures("each_instruction_set")
@@ -28,7 +22,7 @@ def test_transform_matches_the_enumerated_posterior_mean(n_topics, words):
     row = [np.bincount(words, minlength=4)]
     runs = np.vstack(
         [
-            model_of(phi, alpha, transform_iter=500, random_state=seed).transform(row)
+            model_with_topics(phi, alpha, transform_iter=500, random_state=seed).transform(row)
             for seed in range(30)
         ]
     )
@@ -61,9 +55,9 @@ def test_a_huge_row_gets_its_mixture(fitted):
 
 def test_more_effort_lowers_the_error(planted, fitted):
     def theta(effort):
-        return model_of(fitted.components_, fitted.alpha_, transform_iter=effort).transform(
-            planted.X
-        )
+        return model_with_topics(
+            fitted.components_, fitted.alpha_, transform_iter=effort
+        ).transform(planted.X)
 
     best = theta(1000)
     assert abs(theta(50) - best).mean() < abs(theta(5) - best).mean() / 2
@@ -85,7 +79,7 @@ def test_score_ignores_row_order_and_the_size_of_the_set(planted, fitted):
 def test_score_never_scores_the_tokens_it_inferred_from():
     # Each word has a topic of its own, so the half that was seen predicts only itself.
     phi = np.eye(40) * (1 - 40e-9) + 1e-9
-    score = model_of(phi, 0.01).score(np.ones((1, 40), int))
+    score = model_with_topics(phi, 0.01).score(np.ones((1, 40), int))
     assert score == pytest.approx(np.log(0.01 / (20 + 0.4)), abs=1e-3)
 
 

@@ -4,13 +4,15 @@ from pathlib import Path
 
 import joblib
 import numpy as np
+import pandas as pd
 import pytest
 import skops.io
+from sklearn.base import clone
 
 from sklearn_gibbslda import GibbsLDA
-from sklearn_gibbslda._estimator import base as _base
+from sklearn_gibbslda._model import formats
 from sklearn_gibbslda.datasets import make_corpus
-from tests.reference import assert_same_model, assert_sound, cosines, plain
+from tests.reference import assert_same_model, assert_sound, cosines, count_tables, plain, tokens_of
 
 SAVED = Path(__file__).parents[1] / "saved"
 
@@ -36,11 +38,52 @@ def test_round_trips(planted, fitted, round_trip, tmp_path):
     assert_same_model(*(model.fit(planted.X) for model in resumed))
 
 
-def test_the_state_is_plain(fitted):
-    assert {type(value) for value in fitted.__getstate__().values()} <= {
-        np.ndarray, int, float, str, bool, type(None),
-    }  # fmt: skip
+def test_the_state_names_no_private_class(fitted):
     assert b"sklearn_gibbslda._" not in pickle.dumps(fitted)
+
+
+def test_a_compact_model_is_small():
+    X = make_corpus(300, 3000, 10, doc_length=60, random_state=0).X
+    model = GibbsLDA(40, random_state=0).fit(X)
+    del model.assignments_, model.doc_topic_
+    components = model.components_  # reading it must not add it to the file
+    saved = pickle.dumps(model)
+    assert len(saved) < 16 * components.size / 3
+    np.testing.assert_array_equal(pickle.loads(saved).components_, components)
+
+
+@pytest.fixture
+def format_1():
+    """Models as release 0.1.0 saved them, beside plain copies of their attributes."""
+    return pickle.loads((SAVED / "format-1-kinds.pickle").read_bytes())
+
+
+@pytest.mark.parametrize(
+    "kind", ["default", "streamed", "seeded", "frame", "compact", "textbook", "unfitted"]
+)
+def test_every_kind_of_format_1_opens_whole_and_goes_on(format_1, kind):
+    migrated, X = format_1["models"][kind], format_1["X"]
+    for model in (migrated, pickle.loads(pickle.dumps(migrated))):
+        for name, value in format_1["attributes"][kind].items():
+            np.testing.assert_equal(getattr(model, name), value, err_msg=name)
+        assert hasattr(model, "assignments_") == (kind not in ("compact", "unfitted"))
+    table = pd.DataFrame(X).add_prefix("w") if kind == "frame" else X
+    assert_sound(clone(migrated).set_params(max_iter=5, tol=None).fit(table), X)
+    n_times = 1 if kind == "unfitted" else 2
+    assert_sound(migrated.partial_fit(table), n_times * X)
+
+
+def test_a_chain_of_format_1_resumes(format_1):
+    model, X = format_1["models"]["textbook"], format_1["X"]
+    saved = model.assignments_
+    # Under so small an alpha a token all but never enters a topic that its document lacks.
+    model.set_params(warm_start=True, alpha=1e-9, max_iter=1).fit(X)
+    assert model.n_iter_ == 8
+    before, after = (
+        count_tables(X.shape, *tokens_of(X), z, 3)[0] for z in (saved, model.assignments_)
+    )
+    assert (before == 0).sum() > 10
+    assert not after[before == 0].any()
 
 
 def test_format_1_opens_whole():
@@ -57,7 +100,7 @@ def test_format_1_opens_whole():
 
 def test_a_newer_format_is_refused(fitted, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(_base, "FORMAT_VERSION", 99)
+        patch.setattr(formats, "FORMAT_VERSION", 99)
         saved = pickle.dumps(fitted)
     with pytest.raises(ValueError, match=r"format 99.*Upgrade"):
         pickle.loads(saved)

@@ -1,0 +1,63 @@
+"""The course of a fit, as data: a list of phases for the trainer to run."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from .repair import count_spares
+from .request import Request
+
+# Neighbouring states are much alike, so averaging takes every third when it can.
+THINNING = 3
+_AVERAGING_SHARE = 0.45
+# Sweeps at which the warm-up ends, spare topics are merged and the largest split, and
+# they are merged for good. A budget too small for them and for averaging scales them down.
+_WARM_UP, _FIRST_MERGE, _LAST_MERGE = 55, 70, 100
+_FULL_BUDGET = 220
+_SHORTEST_REPAIR = 20
+
+
+class Prior(Enum):
+    """Which priors are in force."""
+
+    WARM = auto()  # large ones, so that topics form slowly
+    EVEN = auto()  # learned or given, a given alpha by its mean: topics have no numbers yet
+    FINAL = auto()  # learned or given
+
+
+@dataclass(frozen=True)
+class Phase:
+    """It ends at `last_sweep`, after `most_sweeps`, or once the trace is level by `tol`."""
+
+    name: str
+    prior: Prior
+    n_topics: int  # the chain's topics are first merged or split to this number
+    last_sweep: int
+    most_sweeps: int | None = None
+    tol: float | None = None
+    n_draws: int = 0  # the most states that it records for the average
+
+
+def settling(request: Request) -> list[Phase]:
+    """Burn-in and averaging, with which every fit ends."""
+    n_topics, max_iter = request.n_topics, request.max_iter
+    longest_window = THINNING * (request.n_draws - 1) + 1
+    window = max(1, min(longest_window, int(_AVERAGING_SHARE * max_iter)))
+    return [
+        Phase("burn-in", Prior.FINAL, n_topics, max_iter - window, tol=request.tol),
+        Phase("averaging", Prior.FINAL, n_topics, max_iter, longest_window, None, request.n_draws),
+    ]
+
+
+def exploring(request: Request) -> list[Phase]:
+    """The phases that find a good region: a warm-up, then repair with spare topics."""
+    n_topics, scale = request.n_topics, min(1, request.max_iter / _FULL_BUDGET)
+    warm_up, first, last = (round(scale * end) for end in (_WARM_UP, _FIRST_MERGE, _LAST_MERGE))
+    n_slots = n_topics + (count_spares(n_topics) if last >= _SHORTEST_REPAIR else 0)
+    phases = [Phase("warm-up", Prior.WARM, n_slots, warm_up)]
+    if n_slots > n_topics:
+        phases += [
+            Phase("repair", Prior.EVEN, n_slots, first),
+            Phase("repair", Prior.EVEN, n_topics, first),
+            Phase("repair", Prior.EVEN, n_slots, last),
+        ]
+    return phases

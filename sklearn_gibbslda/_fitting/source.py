@@ -1,0 +1,41 @@
+"""The documents of a fit, wherever they are held."""
+
+from typing import Protocol, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from .._sampling.chain import Chain, State
+from .._utils.matrices import column_totals, only_columns, sample_rows
+from .._utils.threads import Team
+from .start import Start, start_chain
+
+ChainType = TypeVar("ChainType", bound=State, covariant=True)
+
+
+class Source(Protocol[ChainType]):
+    """A chain's word w is the column `columns[w]`, so that unused columns cost nothing."""
+
+    column_counts: NDArray[np.int64]  # tokens in each of all the columns
+    n_docs: int  # that have tokens
+    team: Team  # on which separate chains may run side by side
+
+    def sample(self, columns: NDArray[np.int32], share: float, seed: int) -> csr_array:
+        """`sample_rows` of the documents, over these columns."""
+
+    def start_chain(self, columns: NDArray[np.int32], start: Start) -> ChainType:
+        """A new chain over these columns, which hold all the tokens."""
+
+
+class InMemory:
+    def __init__(self, X: csr_array, team: Team) -> None:
+        self._X, self.team = X, team
+        self.column_counts = column_totals(X)
+        self.n_docs = int(np.count_nonzero(np.diff(X.indptr)))
+
+    def sample(self, columns: NDArray[np.int32], share: float, seed: int) -> csr_array:
+        return only_columns(sample_rows(self._X, share, seed), columns)
+
+    def start_chain(self, columns: NDArray[np.int32], start: Start) -> Chain:
+        return start_chain(only_columns(self._X, columns), start, self.team)

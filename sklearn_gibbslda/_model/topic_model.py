@@ -1,0 +1,135 @@
+"""What a fit learned, as one immutable value."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import csr_array
+
+from .._utils.memory import check_memory
+from .._utils.slices import row_slices
+from .fold_in import FoldIn
+from .priors import Priors
+
+# Given topics count as this many tokens, under a prior that only keeps logarithms finite.
+_GIVEN_TOKENS, _GIVEN_BETA = 1e6, 1e-30
+
+
+def read_only(values: NDArray) -> NDArray:
+    view = values.view()
+    view.flags.writeable = False
+    return view
+
+
+@dataclass(frozen=True, eq=False)
+class TopicModel:
+    """Topic t gives column `columns[i]` the probability `(counts[i, t] + beta) / totals[t]`.
+
+    Other columns have no counts. They get `unseen_probability` in every topic, or the
+    textbook `beta / totals[t]` if that is None.
+    """
+
+    columns: NDArray[np.int32]  # ascending
+    counts: NDArray[np.float64]
+    totals: NDArray[np.float64]
+    n_columns: int
+    alpha: NDArray[np.float64]
+    beta: NDArray[np.float64]  # 0-d, or one for each of the `n_columns`
+    unseen_probability: float | None
+    seed: int
+    corpus_digest: str | None = None  # of the corpus that the whole model was fitted to
+
+    def __post_init__(self) -> None:
+        for name in ("columns", "counts", "totals", "alpha", "beta"):
+            object.__setattr__(self, name, read_only(np.asarray(getattr(self, name))))
+
+    @classmethod
+    def of_counts(cls, counts: NDArray[np.float64], priors: Priors, seed: int) -> Self:
+        """The model of (words, topics) counts, whose words are `priors.columns`."""
+        totals = topic_totals(counts) + priors.beta_sum
+        return cls(
+            priors.columns, counts, totals, priors.n_columns, priors.alpha.copy(), priors.beta,
+            None, seed,
+        )  # fmt: skip
+
+    @classmethod
+    def from_topics(cls, phi: ArrayLike, alpha: ArrayLike, seed: int = 0) -> Self:
+        """A model of given (topics, columns) weights, such as another library's."""
+        weights = np.array(np.transpose(phi), np.float64, order="C")
+        weights *= _GIVEN_TOKENS / weights.sum()
+        n_columns, n_topics = weights.shape
+        priors = Priors.given(
+            np.asarray(alpha, np.float64), np.asarray(_GIVEN_BETA), n_topics, n_columns
+        )
+        return cls.of_counts(weights, priors, seed)
+
+    def fitted_to(self, corpus_digest: str | None) -> Self:
+        return replace(self, corpus_digest=corpus_digest)
+
+    @property
+    def n_topics(self) -> int:
+        return len(self.alpha)
+
+    @cached_property
+    def topic_sizes(self) -> NDArray[np.float64]:
+        """Each topic's tokens."""
+        return read_only(topic_totals(self.counts))
+
+    @cached_property
+    def _row_of_column(self) -> NDArray[np.int32]:
+        rows = np.full(self.n_columns, -1, np.int32)
+        rows[self.columns] = np.arange(len(self.columns))
+        return rows
+
+    def counts_of(self, columns: NDArray[np.integer]) -> NDArray[np.float64]:
+        """A new (columns, topics) table of these columns' counts."""
+        if not len(self.columns):
+            return np.zeros((len(columns), self.n_topics))
+        rows = self._row_of_column[columns]
+        counts = self.counts[rows]
+        counts[rows < 0] = 0
+        return counts
+
+    def word_probabilities(self, columns: NDArray[np.integer]) -> NDArray[np.float64]:
+        """A new (columns, topics) table of these columns' probabilities."""
+        phi = self.counts_of(columns)
+        phi += self.beta[columns, np.newaxis] if self.beta.ndim else self.beta
+        phi /= self.totals
+        if self.unseen_probability is not None:
+            phi[self._row_of_column[columns] < 0] = self.unseen_probability
+        return phi
+
+    def _dense_table(self) -> NDArray[np.float64]:
+        check_memory(8.0 * self.n_columns * self.n_topics, "A table of all topics and columns")
+        return np.zeros((self.n_columns, self.n_topics))
+
+    # The two dense tables are transposed views, since most readers go word by word.
+    @cached_property
+    def components(self) -> NDArray[np.float64]:
+        """Phi, of shape (topics, all columns)."""
+        phi, columns = self._dense_table(), np.arange(self.n_columns)
+        for part in row_slices(*phi.shape):
+            phi[part] = self.word_probabilities(columns[part])
+        return read_only(phi).T
+
+    @cached_property
+    def word_counts(self) -> NDArray[np.float64]:
+        """The counts, of shape (topics, all columns)."""
+        if len(self.columns) == self.n_columns:
+            return self.counts.T
+        counts = self._dense_table()
+        counts[self.columns] = self.counts
+        return read_only(counts).T
+
+    def fold_in(self, X: csr_array, n_iter: int, n_threads: int = 1) -> FoldIn:
+        """Inference for validated counts, with the topics held fixed."""
+        check_memory(8.0 * X.shape[0] * self.n_topics, "The topic mixtures of these rows")
+        return FoldIn(X, self.word_probabilities, self.alpha, n_iter, self.seed, n_threads)
+
+
+def topic_totals(counts: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The sums of a (words, topics) table's columns."""
+    parts = row_slices(*counts.shape)
+    return sum((counts[part].sum(axis=0) for part in parts), np.zeros(counts.shape[1]))
