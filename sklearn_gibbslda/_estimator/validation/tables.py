@@ -1,0 +1,172 @@
+"""Whatever was passed as X, as a sparse matrix of numbers and the labels that it had."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+from numpy.typing import NDArray
+from sklearn.utils import check_array
+
+from .cells import TEXT_MESSAGE, explain_cells, is_count_like
+from .labels import Labels, is_missing, quote
+from .sparse import check_structure, dense_to_csr
+
+_NUMERIC_KINDS = "biuf"
+
+
+def read_table(X: Any, min_rows: int) -> tuple[Any, Labels]:
+    """X in CSR, CSC or COO format with sound indices, and its labels."""
+    labels = Labels()
+    # pandas also answers to the names of its columns, which may be any word: ask the class.
+    offers = partial(hasattr, type(X))
+    if offers("collect"):
+        raise ValueError(f"X is a lazy {type(X).__name__}. Pass X.collect().")
+    if offers("columns") and (offers("to_numpy") or offers("column_names")):
+        X, labels = _read_frame(X)
+    elif not sp.issparse(X):
+        X = _read_array(X)
+    if sp.issparse(X):
+        X = check_structure(X)
+    # `check_array` would pass these, and take longer than inferring a short row.
+    if not (X.ndim == 2 and X.dtype.kind in _NUMERIC_KINDS and min(X.shape) > 0):
+        X = check_array(
+            X,
+            accept_sparse=True,
+            ensure_all_finite=False,
+            ensure_min_samples=min_rows,
+            input_name="X",
+            estimator="GibbsLDA",
+        )
+    return (X if sp.issparse(X) else dense_to_csr(X)), labels
+
+
+def _read_frame(X: Any) -> tuple[Any, Labels]:
+    """The numbers and labels of a pandas or polars DataFrame, or of an Arrow table."""
+    column: Callable[[int], Any]
+    if hasattr(X, "iloc"):
+        labels, dtypes = Labels(X.index, X.columns.tolist()), X.dtypes.tolist()
+        column = lambda position: X.iloc[:, position]  # noqa: E731
+    elif hasattr(X, "column_names"):
+        labels, dtypes, column = Labels(None, X.column_names), X.schema.types, X.column
+    else:
+        labels, dtypes, column = Labels(None, X.columns), X.dtypes, X.to_series
+    # One column of each type tells whether that type holds numbers.
+    examples = {dtype: position for position, dtype in enumerate(dtypes)}
+    doubtful = {
+        dtype
+        for dtype, position in examples.items()
+        if np.asarray(column(position)).dtype.kind not in _NUMERIC_KINDS
+    }
+    if doubtful:
+        columns = ((at, _to_list(column(at))) for at, each in enumerate(dtypes) if each in doubtful)
+        _check_cells(columns, len(dtypes), labels)
+    if not hasattr(X, "iloc"):
+        return _to_numbers(np.asarray(X)), labels
+    if not doubtful and {getattr(dtype, "fill_value", None) for dtype in examples} == {0}:
+        return X.sparse.to_coo(), labels
+    if not all(isinstance(dtype, np.dtype) for dtype in examples):
+        return X.to_numpy(np.float64, na_value=np.nan), labels  # rather than through objects
+    return _to_numbers(X.to_numpy()), labels
+
+
+def _to_list(column: Any) -> list:
+    return column.to_pylist() if hasattr(type(column), "to_pylist") else column.to_list()
+
+
+def _check_cells(columns: Iterable[tuple[int, list]], n_columns: int, labels: Labels) -> None:
+    odd = {
+        position: cells
+        for position, cells in columns
+        # One cell of each type is enough.
+        if not all(map(is_count_like, dict(zip(map(type, cells), cells, strict=True)).values()))
+    }
+    if odd:
+        raise explain_cells(odd, n_columns, labels)
+
+
+def _to_numbers(X: NDArray) -> NDArray:
+    """An array whose objects are all numbers or missing, as floats."""
+    if X.dtype.kind != "O":
+        return X
+    try:
+        return X.astype(np.float64)
+    except TypeError:  # pandas' NA has no float
+        return np.where(np.vectorize(is_missing)(X), np.nan, X).astype(np.float64)
+
+
+def _read_array(X: Any) -> NDArray:
+    if isinstance(X, np.ma.MaskedArray):
+        X = X.astype(np.float64).filled(np.nan)
+    if isinstance(X, np.ndarray) and X.ndim == 2 and X.dtype.kind in _NUMERIC_KINDS:
+        return np.asarray(X)
+    first_row = _check_container(X)
+    try:
+        # Left to itself, NumPy would turn the numbers beside a text into texts.
+        has_text = any(isinstance(cell, str | bytes) for cell in first_row)
+        array = np.asarray(X, object if has_text else None)
+    except ValueError:
+        array = np.fromiter(X, object)
+    if array.ndim == 1 and array.dtype.kind == "O" and first_row:
+        return _read_array(_stack_rows(array, has_text))
+    if array.ndim == 2 and array.dtype.kind in "OUST":
+        array = np.asarray(X, object)
+        _check_cells(enumerate(array.T.tolist()), array.shape[1], Labels())
+        return _to_numbers(array)
+    return array
+
+
+def _check_container(X: Any) -> list:
+    """Refuse the usual things that are no table of counts. Returns the first row with cells."""
+    if isinstance(X, str | bytes | os.PathLike):
+        raise ValueError(
+            f"X is the single string or path {quote(X)}, but GibbsLDA needs word counts. Load a "
+            "file of counts first. For texts, use TextLDA or a CountVectorizer."
+        )
+    if hasattr(X, "X") and not hasattr(X, "iloc"):
+        raise ValueError(f"X is a {type(X).__name__}, not a table of counts. Pass its attribute X.")
+    if isinstance(X, Mapping) or getattr(getattr(X, "dtype", None), "names", None):
+        raise ValueError("X holds named fields, not rows of counts. Pass pandas.DataFrame(X).")
+    if isinstance(X, Iterator):
+        raise ValueError(
+            f"X is a {type(X).__name__}, but GibbsLDA needs a table of counts. Pass list(X), or "
+            "give each batch to partial_fit. For texts, use TextLDA or a CountVectorizer."
+        )
+    if not isinstance(X, Iterable) or getattr(X, "ndim", None) == 0:
+        return []
+    for row in islice(X, 100):
+        if isinstance(row, str | bytes) or type(row).__name__.endswith("StringScalar"):
+            raise ValueError(TEXT_MESSAGE)
+        if isinstance(row, Mapping):
+            raise ValueError(
+                "X holds a dictionary for each document. Turn them into a table of counts with "
+                "sklearn.feature_extraction.DictVectorizer."
+            )
+        if sp.issparse(row):
+            raise ValueError("X holds sparse matrices. Join them with scipy.sparse.vstack(X).")
+        if isinstance(row, Sequence | np.ndarray) and len(row):
+            if isinstance(row[0], tuple | list) and len(row[0]) == 2:
+                raise ValueError(
+                    "X holds (word, count) pairs, as a gensim corpus does. Convert it with "
+                    "gensim.matutils.corpus2csc(X, num_terms=len(dictionary)).T."
+                )
+            return list(row)
+    return []
+
+
+def _stack_rows(rows: NDArray, has_text: bool) -> NDArray:
+    """A 2-D array from a 1-D array of rows."""
+    lengths = np.array([len(row) if hasattr(row, "__len__") else 1 for row in rows])
+    uneven = np.flatnonzero(lengths != lengths[0])
+    if has_text:
+        raise ValueError(TEXT_MESSAGE + " TextLDA also takes lists of tokens.")
+    if len(uneven):
+        raise ValueError(
+            f"X's row {uneven[0]} has length {lengths[uneven[0]]} and its row 0 has length "
+            f"{lengths[0]}, but every row needs one count for each word. If the rows list word "
+            "numbers, count them with CountVectorizer(analyzer=list)."
+        )
+    return np.array([np.fromiter(row, object) for row in rows])
