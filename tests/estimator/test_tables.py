@@ -129,6 +129,7 @@ REFUSED = {
     "header as a row": (read(COUNTS.to_csv(index=False), header=None), "row 0 holds words.*header"),
     "title above the header": (read("Counts,,,,,,\n" + TITLED.to_csv()), "row 0 holds words"),
     "semicolons": (read(TITLED.to_csv(sep=";")), "sep=';'"),
+    "semicolons in the index": (read(TITLED.to_csv(sep=";"), index_col=0), "no columns.*sep="),
     "tabs": (read(COUNTS.to_csv(sep="\t", index=False)), r"sep='\\t'"),
     "texts in polars": (pl.DataFrame({"text": TEXTS}), "CountVectorizer"),
     "texts in a polars Series": (pl.Series(TEXTS), "CountVectorizer"),

@@ -47,9 +47,9 @@ def check_no_margins(matrix: Any, labels: Labels) -> None:
                 f"be counted as a word. Drop it, or make it the index: X.set_index({quote(label)})"
                 " or read_csv(..., index_col=0) in pandas."
             )
-    if (column := _find_totals(matrix.T, labels.columns)) is not None:
+    if (totals := _find_totals(matrix.T, labels.columns)) is not None:
         raise ValueError(
-            f"X's {labels.column(column)} is the sum of other columns, not a word. Drop it, with "
+            f"X's {labels.column(totals)} is the sum of other columns, not a word. Drop it, with "
             "any other totals, or build the table without margins."
         )
 
@@ -119,5 +119,5 @@ def _terms_of_equal_size(line: int, sizes: NDArray, before: NDArray) -> list[NDA
 def _is_sum(lines: Any, line: int, terms: NDArray[np.intp]) -> bool:
     parts = lines[terms]
     # A word that merely goes with one other word, or a copy of a document, is no total.
-    n_real_sums = np.count_nonzero((parts != 0).sum(axis=0) > 1)
+    n_real_sums = int(np.count_nonzero((parts != 0).sum(axis=0) > 1))
     return n_real_sums > 1 and np.array_equal(parts.sum(axis=0), lines[[line]].toarray()[0])

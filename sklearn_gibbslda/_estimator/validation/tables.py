@@ -54,6 +54,11 @@ def _read_frame(X: Any) -> tuple[Any, Labels]:
         labels, dtypes, column = Labels(None, X.column_names), X.schema.types, X.column
     else:
         labels, dtypes, column = Labels(None, X.columns), X.dtypes, X.to_series
+    if not dtypes and len(X):
+        raise ValueError(
+            "X has rows but no columns. If it was read from a file, check the separator (sep=), "
+            "since whole lines may have gone into the index."
+        )
     # One column of each type tells whether that type holds numbers.
     examples = {dtype: position for position, dtype in enumerate(dtypes)}
     doubtful = {
@@ -100,7 +105,7 @@ def _to_numbers(X: NDArray) -> NDArray:
 
 def _read_array(X: Any) -> NDArray:
     if isinstance(X, np.ma.MaskedArray):
-        X = X.astype(np.float64).filled(np.nan)
+        X = np.ma.filled(X.astype(np.float64), np.nan)
     if isinstance(X, np.ndarray) and X.ndim == 2 and X.dtype.kind in _NUMERIC_KINDS:
         return np.asarray(X)
     first_row = _check_container(X)
