@@ -16,14 +16,16 @@ from sklearn.utils import Tags, check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._fitting.fit import Earlier, fit_topics
-from .._fitting.guidance import check_seed_topics
+from .._fitting.guidance import check_seed_topics, check_seed_words_occur
 from .._fitting.request import Request
 from .._fitting.source import ChainType, Source
 from .._fitting.training import History
 from .._model.fold_in import FoldIn
 from .._model.formats import from_state, to_state
 from .._model.topic_model import TopicModel
+from .._utils.matrices import row_totals
 from .._utils.threads import count_threads
+from .continuity import check_same_words
 from .progress import WRAPPER_FRAMES, CallbackSupportMixin, Progress
 from .validation import MOST_SHARDS, MOST_TOPICS, check_columns, check_prior
 
@@ -199,6 +201,10 @@ class BaseGibbsLDA(
         earlier: Earlier | None,
     ) -> ChainType:
         """Fit and keep the topics. Returns the chain, for its documents and tokens."""
+        names = getattr(self, "feature_names_in_", None)
+        check_seed_words_occur(request.seed_words, source.column_counts, names)
+        if earlier is not None and names is None:
+            check_same_words(earlier.model, lambda: source.column_counts)
         fit = fit_topics(source, request, progress.report, earlier)
         progress.end(fit.model, fit.history)
         self._keep(fit.model, fit.history)
@@ -239,3 +245,11 @@ def fold_in_for(estimator: BaseGibbsLDA, counts: csr_array) -> FoldIn:
     model = topic_model_of(estimator)
     estimator._check_inference_parameters()
     return model.fold_in(counts, int(estimator.transform_iter), count_threads(estimator.n_jobs))
+
+
+def mixtures_of(estimator: BaseGibbsLDA, counts: csr_array, normalize: bool) -> NDArray[np.float64]:
+    """What `transform` returns for validated counts."""
+    theta = fold_in_for(estimator, counts).theta()
+    if not normalize:
+        theta *= (row_totals(counts) + estimator.alpha_.sum())[:, np.newaxis]
+    return theta

@@ -5,18 +5,20 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from .._fitting.fit import Earlier
 from .._fitting.source import InMemory
 from .._fitting.streaming import fit_batch
 from .._fitting.training import NO_HISTORY, History
-from .._model.fold_in import FoldIn, to_proportions
+from .._model.fold_in import to_proportions
 from .._model.topic_model import TopicModel
 from .._sampling.chain import Chain
-from .._utils.matrices import digest_of
+from .._utils.matrices import column_totals, digest_of
 from .._utils.memory import check_fit_memory
 from .._utils.threads import Team, count_threads
-from .base import BaseGibbsLDA, fold_in_for, topic_model_of
+from .base import BaseGibbsLDA, fold_in_for, mixtures_of, topic_model_of
+from .continuity import check_same_words
 from .progress import Progress, with_callbacks
 from .validation import check_columns, check_has_tokens, check_input
 
@@ -162,6 +164,8 @@ class GibbsLDA(BaseGibbsLDA):
             check_fit_memory(counts, request.n_topics)
             progress = Progress(self, request, X, y)
             earlier = self._model if continues else None
+            if earlier is not None and not hasattr(self, "feature_names_in_"):
+                check_same_words(earlier, lambda: column_totals(counts))
             fit = fit_batch(counts, request, earlier, team, progress.report)
             if isinstance(fit, TopicModel):
                 history = NO_HISTORY
@@ -179,9 +183,9 @@ class GibbsLDA(BaseGibbsLDA):
             return Earlier(self._model)
         return Earlier(self._model, self.assignments_, History(self.log_likelihoods_, self.n_iter_))
 
-    def _fold_in(self, X: Any) -> FoldIn:
+    def _checked(self, X: Any) -> csr_array:
         topic_model_of(self)  # an unfitted estimator is the more telling error
-        return fold_in_for(self, check_input(X, partial(check_columns, self)))
+        return check_input(X, partial(check_columns, self))
 
     def _checked_threads(self) -> int:
         self._check_parameters()
@@ -195,7 +199,7 @@ class GibbsLDA(BaseGibbsLDA):
         self.assignments_ = np.empty(0, np.uint16)
         self.doc_topic_ = to_proportions(np.zeros((n_rows, len(self.alpha_))), self.alpha_)
 
-    def transform(self, X: Any) -> NDArray[np.float64]:
+    def transform(self, X: Any, *, normalize: bool = True) -> NDArray[np.float64]:
         """Infer each document's mixture of topics, with the topics held fixed.
 
         A row's result depends on that row and the model alone, whatever else is in X.
@@ -204,13 +208,15 @@ class GibbsLDA(BaseGibbsLDA):
         ----------
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
             Word counts, one row per document.
+        normalize : bool, default=True
+            False gives each topic's expected tokens plus alpha, as scikit-learn's LDA does.
 
         Returns
         -------
         theta : ndarray of shape (n_samples, n_components)
-            Posterior means; rows sum to 1. An empty document gets the prior mean.
+            Posterior means; normalised rows sum to 1. An empty document gets the prior mean.
         """
-        return self._fold_in(X).theta()
+        return mixtures_of(self, self._checked(X), normalize)
 
     def score(self, X: Any, y: Any = None) -> float:
         """Held-out log-likelihood per token, by document completion.
@@ -230,6 +236,6 @@ class GibbsLDA(BaseGibbsLDA):
         score : float
             Higher is better.
         """
-        log_likelihood, n_tokens = self._fold_in(X).completion()
+        log_likelihood, n_tokens = fold_in_for(self, self._checked(X)).completion()
         check_has_tokens(n_tokens, "score")
         return log_likelihood / n_tokens

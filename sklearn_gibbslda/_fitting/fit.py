@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from .._model.priors import Priors
 from .._model.topic_model import TopicModel
-from .guidance import seed_word_counts
+from .guidance import seed_word_counts, seed_words_among
 from .request import Request
 from .schedule import exploring, settling
 from .source import ChainType, Source
@@ -44,19 +44,20 @@ def fit_topics(
     source: Source[ChainType], request: Request, report: Reporter, earlier: Earlier | None = None
 ) -> Fit[ChainType]:
     n_columns = len(source.column_counts)
-    columns = np.arange(n_columns, dtype=np.int32)
+    columns = np.flatnonzero(source.column_counts).astype(np.int32)
+    seed_words = seed_words_among(request.seed_words, columns)
     priors = priors_for(request, columns, n_columns, earlier.model if earlier else None)
     phases = settling(request)
     origin: Origin
     if earlier is None:
-        origin = Uniform(request.seed_words)
+        origin = Uniform(seed_words)
         if request.tol is not None:
             phases = exploring(request) + phases
     elif earlier.assignments is None:
-        origin = FoldedIn(replace(earlier.model, alpha=priors.alpha))
+        origin = FoldedIn(replace(earlier.model.over(columns), alpha=priors.alpha))
     else:
         origin = Saved(earlier.assignments)
-    fixed_counts = seed_word_counts(request.seed_words, source.column_counts, phases[0].n_topics)
+    fixed_counts = seed_word_counts(seed_words, source.column_counts[columns], phases[0].n_topics)
     start = Start(origin, fixed_counts, request.n_topics, request.n_shards, request.seed)
     chain = source.start_chain(columns, start)
     trainer = Trainer(chain, priors, request, report, earlier.history if earlier else NO_HISTORY)

@@ -59,6 +59,24 @@ def check_seed_topics(
     return [sorted({column(seed) for seed in seed_words}) for seed_words in seed_topics]
 
 
+def check_seed_words_occur(
+    seed_words: list[list[int]], occurrences: NDArray, names: NDArray | None
+) -> None:
+    """A topic none of whose seeds occurs would pass for guided, and be about anything."""
+    for topic, columns in enumerate(seed_words):
+        if columns and not occurrences[columns].any():
+            seeds = columns if names is None else names[columns].tolist()
+            raise ValueError(
+                f"None of the seeds of topic {topic} occurs in X: {seeds}. Choose words that "
+                "the corpus uses, or leave that topic unguided."
+            )
+
+
+def seed_words_among(seed_words: list[list[int]], columns: NDArray[np.int32]) -> list[list[int]]:
+    """The seeds' places among the ascending `columns`. Seeds in other columns are left out."""
+    return [np.flatnonzero(np.isin(columns, wanted)).tolist() for wanted in seed_words]
+
+
 def _membership(seed_words: list[list[int]], n_columns: int, n_topics: int) -> csr_array:
     """A (columns, topics) matrix with a 1 for each seed."""
     topics = np.repeat(np.arange(len(seed_words)), np.array(list(map(len, seed_words)), np.intp))

@@ -35,7 +35,7 @@ def _merge_losses(chain: State, priors: Priors) -> NDArray[np.float64]:
     """For each pair of topics, about how far the log-likelihood falls if they become one."""
     beta_sum, totals = priors.beta_sum, chain.totals
     alone = gammaln(totals + beta_sum)
-    gains = chain.word_topic.pooling_gains(beta_sum / priors.n_columns) + chain.doc_pooling_gains(
+    gains = chain.word_topic.pooling_gains(beta_sum / priors.n_words) + chain.doc_pooling_gains(
         float(priors.alpha.mean())
     )
     losses = gammaln(totals[:, np.newaxis] + totals + beta_sum) + gammaln(beta_sum)

@@ -91,7 +91,7 @@ class Trainer:
             per_topic = chain.n_tokens / chain.n_topics
             self.priors = self._given.raised_to(
                 np.full(chain.n_topics, _WARM_ALPHA * per_topic / chain.n_docs),
-                _WARM_BETA * per_topic / self._given.n_columns,
+                _WARM_BETA * per_topic / self._given.n_words,
             )
         elif previous is Prior.WARM:
             self.priors = self.priors.with_given(self._given)

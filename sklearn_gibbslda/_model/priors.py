@@ -59,6 +59,8 @@ class Priors:
     beta: NDArray[np.float64]  # 0-d, or one for each of the `n_columns`
     n_columns: int
     columns: NDArray[np.int32]  # those that the chain has as words, ascending
+    # False leaves the other columns out of the prior, so that their number changes nothing.
+    covers_all_columns: bool = True
     learn_alpha: bool = False
     learn_beta: bool = False
 
@@ -77,6 +79,7 @@ class Priors:
             np.asarray(_USUAL_BETA if beta is None else beta),
             n_columns,
             np.arange(n_columns, dtype=np.int32) if columns is None else columns,
+            covers_all_columns=beta is not None,
             learn_alpha=alpha is None,
             learn_beta=beta is None,
         )
@@ -95,8 +98,13 @@ class Priors:
         return self.beta[self.columns] if self.beta.ndim else self.beta
 
     @property
+    def n_words(self) -> int:
+        """The columns that beta is a prior over."""
+        return self.n_columns if self.covers_all_columns else len(self.columns)
+
+    @property
     def beta_sum(self) -> float:
-        return float(self.beta.sum() if self.beta.ndim else self.beta * self.n_columns)
+        return float(self.beta.sum() if self.beta.ndim else self.beta * self.n_words)
 
     def raised_to(self, alpha: NDArray[np.float64], beta: float) -> "Priors":
         """Priors of these values, or the given ones where those are larger."""
@@ -133,6 +141,6 @@ class Priors:
                 alpha = np.clip(alpha * rise / fall, *_LEARNED_RANGE)
             if self.learn_beta:
                 rise = state.word_topic.slopes(beta).sum()
-                fall = self.n_columns * state.topic_totals.slopes(beta * self.n_columns).sum()
+                fall = self.n_words * state.topic_totals.slopes(beta * self.n_words).sum()
                 beta = np.asarray(np.clip(beta * rise / fall, *_LEARNED_RANGE))
         return replace(self, alpha=alpha, beta=beta)

@@ -48,10 +48,14 @@ class TopicModel:
     @classmethod
     def of_counts(cls, counts: NDArray[np.float64], priors: Priors, seed: int) -> Self:
         """The model of (words, topics) counts, whose words are `priors.columns`."""
-        totals = topic_totals(counts) + priors.beta_sum
+        totals, unseen_probability = topic_totals(counts) + priors.beta_sum, None
+        if n_unseen := priors.n_columns - priors.n_words:
+            share = _unseen_share(counts.sum(axis=1), n_unseen)
+            unseen_probability = share / n_unseen
+            totals = totals / (1 - share) if len(counts) else totals + 1
         return cls(
             priors.columns, counts, totals, priors.n_columns, priors.alpha.copy(), priors.beta,
-            None, seed,
+            unseen_probability, seed,
         )  # fmt: skip
 
     @classmethod
@@ -64,6 +68,17 @@ class TopicModel:
             np.asarray(alpha, np.float64), np.asarray(_GIVEN_BETA), n_topics, n_columns
         )
         return cls.of_counts(weights, priors, seed)
+
+    def over(self, columns: NDArray[np.int32]) -> Self:
+        """The model whose column i is this one's `columns[i]`, for folding in over those."""
+        rows = self._row_of_column[columns]
+        return replace(
+            self,
+            columns=np.flatnonzero(rows >= 0).astype(np.int32),
+            counts=self.counts[rows[rows >= 0]],
+            n_columns=len(columns),
+            beta=self.beta[columns] if self.beta.ndim else self.beta,
+        )
 
     def fitted_to(self, corpus_digest: str | None) -> Self:
         return replace(self, corpus_digest=corpus_digest)
@@ -127,6 +142,16 @@ class TopicModel:
         """Inference for validated counts, with the topics held fixed."""
         check_memory(8.0 * X.shape[0] * self.n_topics, "The topic mixtures of these rows")
         return FoldIn(X, self.word_probabilities, self.alpha, n_iter, self.seed, n_threads)
+
+
+def _unseen_share(word_counts: NDArray[np.float64], n_unseen: int) -> float:
+    """The chance that a new token is one of the `n_unseen` words.
+
+    By Good and Turing it is about the share of tokens whose word occurred once, but no unseen
+    word is likelier than those.
+    """
+    expected = min(np.count_nonzero(word_counts < 1.5) + 1, n_unseen)
+    return float(expected / (word_counts.sum() + expected))
 
 
 def topic_totals(counts: NDArray[np.float64]) -> NDArray[np.float64]:

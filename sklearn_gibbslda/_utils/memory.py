@@ -1,31 +1,64 @@
 """Refusing work that cannot fit in memory."""
 
+import math
 import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
 
 import numpy as np
 import scipy.sparse as sp
+
+from .matrices import column_totals
+from .slices import SLICE
+
+_MEMBERSHIP, _GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+_LIMIT_FILES = {"": "memory.max", "memory": "memory.limit_in_bytes"}
+_ALWAYS_FITS = 2**24  # far less than importing scikit-learn takes, so not worth reading files for
 
 
 def format_size(n_bytes: float) -> str:
     return f"{n_bytes / 1e9:,.1f} GB" if n_bytes < 1e15 else f"{n_bytes / 1e9:.3g} GB"
 
 
+def _container_limits() -> Iterator[int]:
+    """The limits of this process's control groups and their ancestors, in either version."""
+    with suppress(OSError):
+        for line in _MEMBERSHIP.read_text().splitlines():
+            _, controllers, group = line.split(":", 2)
+            if controllers not in _LIMIT_FILES:
+                continue
+            folder = PurePosixPath(group.lstrip("/"))
+            for place in (folder, *folder.parents):
+                with suppress(OSError, ValueError):  # "max" is no limit
+                    yield int(
+                        (_GROUPS / controllers / place / _LIMIT_FILES[controllers]).read_text()
+                    )
+
+
+def _memory_size() -> float:
+    physical = math.inf
+    if hasattr(os, "sysconf"):
+        physical = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    return min([physical, *_container_limits()])
+
+
 def check_memory(n_bytes: float, task: str) -> None:
     """Refuse work that cannot fit, before anything is allocated for it."""
-    if not hasattr(os, "sysconf"):
-        return
-    physical = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-    if n_bytes > physical:
+    if n_bytes > _ALWAYS_FITS and n_bytes > (available := _memory_size()):
         raise ValueError(
-            f"{task} would need {format_size(n_bytes)} of memory, and this machine has "
-            f"{format_size(physical)}. Use fewer documents at a time (see partial_fit), fewer "
-            "topics or words, or scale the counts down."
+            f"{task} would need {format_size(n_bytes)} of memory, and this machine or container "
+            f"has {format_size(available)}. Use fewer documents at a time (see partial_fit), "
+            "fewer topics or words, or scale the counts down."
         )
 
 
 def check_fit_memory(X: sp.csr_array, n_topics: int) -> None:
     n_tokens = int(X.data.sum(dtype=np.int64))
+    n_words = X.shape[1]
+    if n_topics * n_words > SLICE:  # else the words cannot matter, and are not worth counting
+        n_words = int(np.count_nonzero(column_totals(X)))
     check_memory(
-        12 * n_tokens + n_topics * (10 * X.shape[0] + 20 * X.shape[1]),
+        12 * n_tokens + n_topics * (10 * X.shape[0] + 20 * n_words),
         f"Fitting {n_topics} topics to {n_tokens:,} tokens in a matrix of shape {X.shape}",
     )

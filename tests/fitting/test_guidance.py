@@ -46,3 +46,14 @@ def test_names_and_indices_agree(planted):
 def test_bad_seeds_are_named(planted, seeds, message):
     with pytest.raises(ValueError, match=message):
         GibbsLDA(2, seed_topics=seeds).fit(planted.X)
+
+
+def test_a_topic_needs_a_seed_that_occurs(planted):
+    X = pd.DataFrame(planted.X.toarray()).add_prefix("w").assign(navy=0, fleet=0)
+    with pytest.raises(ValueError, match=r"seeds of topic 1 .*'navy', 'fleet'"):
+        GibbsLDA(5, seed_topics=[["w3"], ["navy", "fleet"]]).fit(X)
+    with_absent, without = (
+        GibbsLDA(5, seed_topics=[seeds], random_state=0).fit(X)
+        for seeds in (["w3", "navy"], ["w3"])
+    )
+    assert_same_model(with_absent, without)

@@ -48,10 +48,10 @@ def test_grid_search_finds_the_planted_number_of_topics():
 
 def test_priors_are_learned():
     alpha = np.array([0.05, 0.1, 0.2, 0.4])
-    corpus = make_corpus(1500, 800, 4, alpha=alpha, beta=0.08, random_state=0)
+    corpus = make_corpus(1500, 800, 4, alpha=alpha, beta=0.4, random_state=0)
     model = GibbsLDA(4, random_state=0).fit(corpus.X)
     np.testing.assert_allclose(np.sort(model.alpha_), alpha, rtol=0.2)
-    assert model.beta_ == pytest.approx(0.08, rel=0.2)
+    assert model.beta_ == pytest.approx(0.4, rel=0.15)
 
 
 def test_given_priors_are_kept_and_the_other_is_learned():
