@@ -38,6 +38,17 @@ def row_streams(X: csr_array, seed: int) -> NDArray[np.uint64]:
     return rows.row_seeds(X.indptr.astype(np.int64), X.indices, X.data, seed)
 
 
+def halves_of(X: csr_array) -> tuple[csr_array, csr_array]:
+    """A random half of each row's tokens, rounded down, and the others. The row alone decides."""
+    seen = rows.random_halves(X.indptr.astype(np.int64), X.data, row_streams(X, _SPLIT_SEED))
+    observed, held_out = (
+        csr_array((data, X.indices, X.indptr), X.shape, copy=True) for data in (seen, X.data - seen)
+    )
+    observed.eliminate_zeros()
+    held_out.eliminate_zeros()
+    return observed, held_out
+
+
 def _map_rows(
     function: Callable[[csr_array, slice], Result], X: csr_array, n_topics: int, team: Team
 ) -> list[Result]:
@@ -87,7 +98,8 @@ class FoldIn:
     def _effort(self, lengths: NDArray[np.int64]) -> NDArray[np.int64]:
         """For each row: steps of the fixed point, sweeps of burn-in and sweeps in all."""
         factor = np.clip(np.sqrt(_USUAL_LENGTH / np.maximum(lengths, 1)), *_EFFORT_RANGE)
-        n_sweeps = (self._n_iter * factor).astype(np.int64) + 1
+        # At least one sweep must follow burn-in.
+        n_sweeps = np.maximum((self._n_iter * factor).astype(np.int64), 1) + 1
         n_steps = np.minimum(lengths // _TOKENS_PER_STEP + 1, _MOST_STEPS)
         return np.column_stack([n_steps, np.maximum(n_sweeps // _BURN_IN_PARTS, 1), n_sweeps])
 
@@ -126,14 +138,7 @@ class FoldIn:
         return self._run(X, seeds, self._zeros(X), solve_above=np.inf)
 
     def _completion(self, X: csr_array) -> tuple[NDArray[np.float64], int]:
-        indptr = X.indptr.astype(np.int64)
-        seen = rows.random_halves(indptr, X.data, row_streams(X, _SPLIT_SEED))
-        observed, held_out = (
-            csr_array((data, X.indices, X.indptr), X.shape, copy=True)
-            for data in (seen, X.data - seen)
-        )
-        observed.eliminate_zeros()
-        held_out.eliminate_zeros()
+        observed, held_out = halves_of(X)
         columns, words = np.unique(held_out.indices, return_inverse=True)
         scores = rows.log_likelihoods(
             held_out.indptr.astype(np.int64), words.astype(np.int32), held_out.data,

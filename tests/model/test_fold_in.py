@@ -93,3 +93,8 @@ def test_score_copes_with_unseen_words_and_one_token():
     model = plain(2).fit([[3, 1, 0], [1, 4, 0]])
     expected = np.log(model.components_[:, 2].mean())
     assert model.score([[0, 0, 1], [0, 0, 0]]) == pytest.approx(expected)
+
+
+def test_the_least_effort_still_averages_a_sweep_of_a_long_row():
+    model = model_with_topics([[0.999, 0.001], [0.001, 0.999]], transform_iter=1)
+    np.testing.assert_allclose(model.transform([[900, 300]]), [[0.75, 0.25]], atol=0.01)
