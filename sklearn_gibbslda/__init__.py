@@ -1,8 +1,9 @@
 """Latent Dirichlet allocation by collapsed Gibbs sampling, as a scikit-learn estimator."""
 
 from ._estimator.gibbs_lda import GibbsLDA
+from ._estimator.text import TextLDA
 from ._kernels import INSTRUCTION_SET
 
 __version__ = "0.1.0"
 
-__all__ = ["INSTRUCTION_SET", "GibbsLDA", "__version__"]
+__all__ = ["INSTRUCTION_SET", "GibbsLDA", "TextLDA", "__version__"]
