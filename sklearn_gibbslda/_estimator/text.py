@@ -183,7 +183,7 @@ class TextLDA(TransformerMixin, BaseEstimator):
         counts = self._learn(X, "fit")
         return np.asarray(self.estimator_.transform(counts))
 
-    def transform(self, X: Any, normalize: bool = True) -> NDArray[np.float64]:
+    def transform(self, X: Any, *, normalize: bool = True) -> NDArray[np.float64]:
         """Infer each text's mixture of topics. Words outside the vocabulary are ignored.
 
         Parameters

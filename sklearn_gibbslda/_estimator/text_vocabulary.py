@@ -23,8 +23,7 @@ from .._utils.matrices import column_totals
 MOST_WAITING = 2**15
 # What the token pattern leaves of contractions, and verbs that scikit-learn's list misses.
 _MORE_STOP_WORDS = frozenset(
-    "ain aren couldn didn doesn don hadn hasn haven isn ll mustn shouldn ve wasn weren wouldn "
-    "did does doing having shall".split()
+    ["ain", "aren", "couldn", "didn", "doesn", "don", "hadn", "hasn", "haven", "isn", "ll", "mustn", "shouldn", "ve", "wasn", "weren", "wouldn", "did", "does", "doing", "having", "shall"]
 )  # fmt: skip
 # Above a half, so that the words of the larger of two subjects stay.
 _MAX_DF = 0.8
@@ -38,7 +37,9 @@ def default_vectorizer(seed_words: Iterable[str] = ()) -> CountVectorizer:
     """For English. Its limits suit a few hundred documents; a `Tally` adapts them."""
     vectorizer = CountVectorizer(token_pattern=r"(?u)\b[^\W\d_]\w+", min_df=2, max_df=_MAX_DF)
     spared = {word.lower() for word in seed_words}
-    return vectorizer.set_params(stop_words=sorted((ENGLISH_STOP_WORDS | _MORE_STOP_WORDS) - spared))
+    return vectorizer.set_params(
+        stop_words=sorted((ENGLISH_STOP_WORDS | _MORE_STOP_WORDS) - spared)
+    )
 
 
 def can_grow(vectorizer: Any) -> bool:
@@ -113,7 +114,9 @@ class Tally:
         return {"min_df": min_df, "max_df": max_df}
 
     def _within(self, min_df: float, max_df: float) -> NDArray[np.bool_]:
-        low, high = (df if isinstance(df, Integral) else df * self.n_docs for df in (min_df, max_df))
+        low, high = (
+            df if isinstance(df, Integral) else df * self.n_docs for df in (min_df, max_df)
+        )
         return (self._frequencies >= low) & (self._frequencies <= high)
 
     def vocabulary(self, limits: CountVectorizer, spared: Collection[str]) -> dict[str, int]:

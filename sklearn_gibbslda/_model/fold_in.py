@@ -137,14 +137,14 @@ class FoldIn:
     def _assignments(self, X: csr_array, seeds: NDArray[np.uint64]) -> NDArray[np.uint16]:
         return self._run(X, seeds, self._zeros(X), solve_above=np.inf)
 
-    def _completion(self, X: csr_array) -> tuple[NDArray[np.float64], int]:
+    def _completion(self, X: csr_array) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
         observed, held_out = halves_of(X)
         columns, words = np.unique(held_out.indices, return_inverse=True)
         scores = rows.log_likelihoods(
             held_out.indptr.astype(np.int64), words.astype(np.int32), held_out.data,
             self._theta(observed, self._zeros(X)), self._word_probabilities(columns).T,
         )  # fmt: skip
-        return scores, int(held_out.data.sum(dtype=np.int64))
+        return scores, row_totals(held_out)
 
     def _zeros(self, X: csr_array) -> NDArray[np.float64]:
         return np.zeros((X.shape[0], len(self._alpha)))
@@ -169,12 +169,17 @@ class FoldIn:
             seeds ^= draws.astype(np.uint64)
         return np.concatenate(self._map(lambda X, part: self._assignments(X, seeds[part])))
 
-    def completion(self) -> tuple[float, int]:
+    def completion_by_row(self) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
         """Infer theta from half of each row's tokens, and score the others.
 
         Returns their log-likelihood and their number. The halves follow from the row
         alone, so all models are scored on the same tokens.
         """
         scores, n_tokens = zip(*self._map(lambda X, _: self._completion(X)), strict=True)
+        return np.concatenate(scores), np.concatenate(n_tokens)
+
+    def completion(self) -> tuple[float, int]:
+        """The sums of `completion_by_row`."""
+        scores, n_tokens = self.completion_by_row()
         # An exact sum does not depend on the order of the rows.
-        return math.fsum(np.concatenate(scores)), sum(n_tokens)
+        return math.fsum(scores), int(n_tokens.sum())
