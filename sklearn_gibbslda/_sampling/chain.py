@@ -1,8 +1,9 @@
 """The state of the Markov chain on one machine, and its sweeps."""
 
+import copy
 from collections.abc import Sequence
-from functools import partial
-from typing import NamedTuple, Protocol
+from functools import cached_property, partial
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +29,14 @@ class Relabelling(NamedTuple):
         return int(max(self.heads.max(), self.tails.max())) + 1
 
 
+class SweepPriors(NamedTuple):
+    """The part of `Priors` that a sweep reads, which is small enough to send to workers."""
+
+    alpha: NDArray[np.float64]
+    word_beta: NDArray[np.float64]
+    beta_sum: float
+
+
 class State(Protocol):
     """What training needs of a chain, whether it lives here or on a cluster."""
 
@@ -38,8 +47,8 @@ class State(Protocol):
     totals: NDArray[np.int64]
     word_topic: CountTable
 
-    def advance(self, priors: Priors, streams: Sequence[int]) -> None:
-        """Run one sweep for each random stream's seed."""
+    def advance(self, priors: Priors, streams: Sequence[int], relaxed: bool = False) -> None:
+        """Run one sweep for each random stream's seed, with over-`relaxed` draws if asked."""
 
     def summary(self, by_word: bool) -> Summary:
         """The counts' histograms, those of words `by_word` if each has its own prior."""
@@ -77,6 +86,13 @@ def table_of(counts: csr_array, more: NDArray[np.int64] | int, sparse: bool) -> 
     return table
 
 
+def matrix_of(table: CountTable) -> csr_array:
+    """The inverse of `table_of`."""
+    counts, topics, starts = table.entries()
+    narrow = starts.astype(np.int32) if len(counts) < 2**31 else starts
+    return csr_array((counts, topics, narrow), shape=(table.n_rows, table.n_topics))
+
+
 def histogram_of(table: CountTable, columns: NDArray[np.integer] | None = None) -> Histogram:
     """A table's histogram; cell by cell, and labelled by `columns`, if those are given."""
     if columns is None:
@@ -92,10 +108,24 @@ class Mean:
         self._n_rows, self._destinations = n_rows, destinations
         self._sums = np.zeros((0, 0))
         self._n_states = 0
+        self._shares_sums = False
+
+    @property
+    def nbytes(self) -> int:
+        return self._sums.nbytes
+
+    def fork(self) -> Self:
+        """A mean that goes on from this one and leaves it as it is."""
+        fork = copy.copy(self)
+        fork._shares_sums = True
+        return fork
 
     def add(self, table: CountTable) -> None:
         if not self._n_states:
             self._sums = np.zeros((self._n_rows, table.n_topics))
+        elif self._shares_sums:
+            self._sums = self._sums.copy()
+        self._shares_sums = False
         table.add_to(self._sums, self._destinations)
         self._n_states += 1
 
@@ -108,7 +138,7 @@ class Mean:
             counts = np.zeros((self._n_rows, current.n_topics))
             current.add_to(counts, self._destinations)
             return counts
-        mean = self._sums if final else np.empty_like(self._sums)
+        mean = self._sums if final and not self._shares_sums else np.empty_like(self._sums)
         for part in row_slices(*mean.shape):
             np.divide(self._sums[part], self._n_states, out=mean[part])
         return mean
@@ -121,6 +151,13 @@ def without(counts: NDArray[np.float64], fixed_counts: csr_array) -> NDArray[np.
     return counts
 
 
+class Snapshot(NamedTuple):
+    """What a chain has beyond its corpus and the counts that follow from its topics."""
+
+    topics: NDArray[np.uint16]
+    doc_mean: Mean
+
+
 class Chain:
     """A topic for every token of a corpus, in sweep order, and the counts that follow.
 
@@ -131,13 +168,42 @@ class Chain:
     shortest_stretch = 1
 
     def __init__(self, corpus: Corpus, topics: NDArray[np.uint16], fixed_counts: csr_array) -> None:
-        self.corpus, self.topics = corpus, topics
-        self.n_tokens, self.n_docs = corpus.n_tokens, int(np.count_nonzero(corpus.doc_lengths))
         n_rows = len(corpus.doc_lengths)
-        self.doc_lengths = Histogram.of_values(corpus.doc_lengths)
-        self.doc_mean = Mean(n_rows, np.arange(n_rows, dtype=np.int32))
-        self._word_mean = Mean(corpus.n_columns, corpus.columns)
+        self._hold(corpus, topics, Mean(n_rows, np.arange(n_rows, dtype=np.int32)))
         self._count(fixed_counts)
+
+    @classmethod
+    def resume(
+        cls, corpus: Corpus, snapshot: Snapshot, word_counts: csr_array, totals: NDArray[np.int64]
+    ) -> Self:
+        """A chain that goes on from a snapshot. It changes none of its arguments.
+
+        `word_counts` has a row for each of `corpus.columns`. It and `totals` count this chain's
+        tokens and may count other chains' too, which then stand still until a `relabel`
+        drops them.
+        """
+        chain = cls.__new__(cls)
+        chain._hold(corpus, snapshot.topics.copy(), snapshot.doc_mean.fork())
+        chain.n_topics, chain.totals = len(totals), totals.copy()
+        chain.fixed_counts = no_counts(corpus.n_columns, chain.n_topics)
+        chain._absent_columns = np.zeros(0, np.intp)
+        chain.word_topic = table_of(word_counts, 0, corpus.sparse)
+        chain.doc_topic = CountTable(corpus.doc_lengths, chain.n_topics, corpus.sparse)
+        chain.doc_topic.add_tokens(corpus.docs, chain.topics)
+        return chain
+
+    def snapshot(self) -> Snapshot:
+        """It shares this chain's memory, so go on only through `resume`."""
+        return Snapshot(self.topics, self.doc_mean)
+
+    def _hold(self, corpus: Corpus, topics: NDArray[np.uint16], doc_mean: Mean) -> None:
+        self.corpus, self.topics, self.doc_mean = corpus, topics, doc_mean
+        self.n_tokens, self.n_docs = corpus.n_tokens, int(np.count_nonzero(corpus.doc_lengths))
+        self._word_mean = Mean(corpus.n_columns, corpus.columns)
+
+    @cached_property
+    def doc_lengths(self) -> Histogram:
+        return Histogram.of_values(self.corpus.doc_lengths)
 
     def _count(self, fixed_counts: csr_array) -> None:
         corpus = self.corpus
@@ -153,14 +219,17 @@ class Chain:
         absent[corpus.columns] = False
         self._absent_columns = np.flatnonzero(absent & (np.diff(fixed_counts.indptr) > 0))
 
-    def advance(self, priors: Priors, streams: Sequence[int]) -> None:
-        corpus = self.corpus
-        beta = priors.word_beta[corpus.columns] if priors.beta.ndim else priors.beta.reshape(1)
+    def advance(
+        self, priors: Priors | SweepPriors, streams: Sequence[int], relaxed: bool = False
+    ) -> None:
+        corpus, beta = self.corpus, priors.word_beta
+        beta = beta[corpus.columns] if beta.ndim else beta.reshape(1)
         sweep = partial(
             sampler.sweep,
             corpus, self.topics, self.doc_topic, self.word_topic, self.totals,
             priors.alpha.astype(np.float32), beta.astype(np.float32), priors.beta_sum,
             np.array(streams, np.uint64), sampler.new_shared(corpus.n_shards, self.n_topics),
+            relaxed=relaxed,
         )  # fmt: skip
         corpus.team.run(sweep, corpus.n_shards)
 

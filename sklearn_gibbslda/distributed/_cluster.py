@@ -182,7 +182,7 @@ class ClusterChain:
             )
         self.word_topic = table_of(counts, 0, prefers_sparse(self.n_topics, word_counts))
 
-    def advance(self, priors: Priors, seeds: Sequence[int]) -> None:
+    def advance(self, priors: Priors, seeds: Sequence[int], relaxed: bool = False) -> None:
         self._priors = priors
         forming = self._fresh and self._n_sweeps < _FORMING_SWEEPS
         step = (
