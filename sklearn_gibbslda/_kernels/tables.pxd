@@ -35,6 +35,8 @@ cdef class CountTable:
     cdef int64_t capacity
     cdef object storage, starts
 
+    cdef int adopt(self, n_rows, n_topics, capacity, storage, starts) except -1
+
 
 cdef inline lanes load_counts(const count_t* counts) noexcept nogil:
     if count_t is uint16_t:

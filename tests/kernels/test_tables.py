@@ -1,0 +1,70 @@
+import pickle
+
+import numpy as np
+import pytest
+from scipy.sparse import csr_array
+from scipy.special import gammaln
+
+from sklearn_gibbslda._kernels.tables import CountTable
+
+# Whether the table holds lists, and its largest count.
+LAYOUTS = {"narrow": (False, 900), "wide": (False, 140_000), "lists": (True, 140_000)}
+
+
+@pytest.fixture(params=LAYOUTS)
+def layout(request):
+    return LAYOUTS[request.param]
+
+
+@pytest.fixture(params=[3, 21, 150])
+def counts(request, layout):
+    rng = np.random.default_rng(0)
+    counts = (rng.pareto(1, (40, request.param)) * rng.random((40, 1))).clip(max=200).astype(int)
+    counts[0], counts[1, 2], counts[-1, -1] = 0, layout[1], 64
+    return counts
+
+
+@pytest.fixture
+def table(counts, layout):
+    """Has room for one more token in each row."""
+    table = CountTable(counts.sum(axis=1) + 1, counts.shape[1], layout[0])
+    rows, topics = np.nonzero(counts)
+    tokens = np.random.default_rng(0).permutation(np.arange(len(rows)).repeat(counts[rows, topics]))
+    totals = table.add_tokens(rows[tokens].astype(np.int32), topics[tokens].astype(np.uint16))
+    np.testing.assert_array_equal(totals, counts.sum(axis=0))
+    return table
+
+
+def as_array(table):
+    return csr_array(table.entries(), shape=(table.n_rows, table.n_topics)).toarray()
+
+
+@pytest.mark.parametrize("duplicate", [CountTable.copy, lambda t: pickle.loads(pickle.dumps(t))])
+def test_a_duplicate_is_equal_and_independent(table, counts, duplicate):
+    other = duplicate(table)
+    other.add_tokens(np.arange(40, dtype=np.int32), np.ones(40, np.uint16))
+    np.testing.assert_array_equal(as_array(table), counts)
+    counts[:, 1] += 1
+    np.testing.assert_array_equal(as_array(other), counts)
+    assert other.nbytes == table.nbytes >= 2 * np.count_nonzero(counts)
+
+
+def test_the_histogram_counts_every_positive_cell(table, counts):
+    topics, values, n_rows = table.histogram()
+    found = zip(topics.repeat(n_rows), values.repeat(n_rows), strict=True)
+    assert sorted(found) == sorted(zip(np.nonzero(counts)[1], counts[counts > 0], strict=True))
+
+
+def test_pooling_gains_follow_their_formula(table, counts):
+    def rising(n):
+        return (gammaln(n + 0.3) - gammaln(0.3)).sum(axis=0)
+
+    pooled = rising(counts[:, :, None] + counts[:, None, :])
+    expected = np.triu(pooled - rising(counts)[:, None] - rising(counts), 1)
+    np.testing.assert_allclose(table.pooling_gains(0.3), expected, atol=1e-6)
+
+
+def test_rows_are_added_to_their_destinations(table, counts):
+    sums = np.ones((41, counts.shape[1]))
+    table.add_to(sums, np.arange(40, 0, -1, dtype=np.int32))
+    np.testing.assert_array_equal(sums[:0:-1], counts + 1)
