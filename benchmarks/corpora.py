@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import scipy.sparse as sp
+from sklearn.utils import Bunch
 
 from sklearn_gibbslda.datasets import make_animal_farm, make_corpus
 
@@ -15,6 +16,15 @@ def zipf_corpus(n_docs: int, n_words: int, doc_length: int, exponent: float = 1.
     frequencies = (np.arange(n_words) + (1 if exponent > 1 else 30)) ** -exponent
     beta = np.maximum(0.05 * n_words * frequencies / frequencies.sum(), 1e-4)
     return make_corpus(n_docs, n_words, 50, doc_length=doc_length, beta=beta, random_state=0).X
+
+
+def planted(k: int, seed: int) -> Bunch:
+    """A corpus of k known topics, whose size and vocabulary vary with the seed."""
+    rng = np.random.default_rng([k, seed])
+    return make_corpus(
+        k * rng.integers(70, 101), rng.integers(3000, 5001), k, doc_length=rng.integers(50, 81),
+        alpha=0.15, beta=0.03, random_state=1000 + seed,
+    )  # fmt: skip
 
 
 SYNTHETIC = {

@@ -3,12 +3,12 @@
 import argparse
 
 import numpy as np
+from corpora import planted
 from scipy.optimize import linear_sum_assignment
 from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.model_selection import GridSearchCV
 
 from sklearn_gibbslda import GibbsLDA
-from sklearn_gibbslda.datasets import make_corpus
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("-k", nargs="+", type=int, default=[12, 20, 40])
@@ -16,14 +16,6 @@ parser.add_argument("--fits", type=int, default=10)
 parser.add_argument("--searches", type=int, default=2)
 parser.add_argument("--n-jobs", type=int)
 arguments = parser.parse_args()
-
-
-def planted(k, seed):
-    rng = np.random.default_rng([k, seed])
-    return make_corpus(
-        k * rng.integers(70, 101), rng.integers(3000, 5001), k, doc_length=rng.integers(50, 81),
-        alpha=0.15, beta=0.03, random_state=1000 + seed,
-    )  # fmt: skip
 
 
 def recovers(k, seed):
