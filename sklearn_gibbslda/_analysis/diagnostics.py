@@ -1,122 +1,130 @@
-"""Per-topic measures of a model, on counts that are already validated."""
+"""Per-topic measures: exclusivity, likeness to other topics, and health."""
 
-from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
-from scipy.special import rel_entr
+from scipy.special import rel_entr, xlogy
 from sklearn.utils import Bunch
 
-from .._utils.matrices import row_totals
 from .._utils.slices import row_slices
+from .coherence import coherence_in_counts, mean_where
+from .documents import Chunk, Documents
 from .fitted import Fitted
-from .ranking import top_columns
+from .ranking import highest, likeliest_columns
+from .topics import NO_WORD, AnyModel, Topics
 
-# What gensim adds to a joint probability in UMass coherence.
-_UMASS_FLOOR = 1e-12
+# Rules of thumb, which docs/analysis.md states.
 _EMPTY_BELOW = 0.01  # of an even share
 _DUPLICATE_ABOVE = 0.8
 _BACKGROUND_BELOW = 0.5  # of the median topic's distance
-_DOCUMENTS_AT_ONCE = 2**17
-_BITS_IN_BYTE = np.array([byte.bit_count() for byte in range(256)], np.uint8)
+_WORDS_JUDGED = 10
+# Enough rows for a matrix product to run near its best speed.
+_TOPICS_AT_ONCE = 128
+NO_TOPIC = -1
 
 
-def _count_bits(bits: NDArray[np.uint64]) -> NDArray[np.int64]:
-    """The set bits along the last axis."""
-    if hasattr(np, "bitwise_count"):  # NumPy 2
-        return np.bitwise_count(bits).sum(axis=-1, dtype=np.int64)
-    return _BITS_IN_BYTE[bits.view(np.uint8)].sum(axis=-1, dtype=np.int64)
-
-
-def _document_bits(counts: csr_array) -> NDArray[np.uint64]:
-    """For each column, one bit per document that holds it."""
-    by_word = counts.tocsc()
-    present = np.empty(-(-counts.shape[0] // 64) * 64, bool)
-    bits = np.empty((counts.shape[1], len(present) // 8), np.uint8)
-    for word, (start, end) in enumerate(pairwise(by_word.indptr)):
-        present[:] = False
-        present.put(by_word.indices[start:end], True)
-        bits[word] = np.packbits(present)
-    return bits.view(np.uint64)
-
-
-def _co_occurrences(
-    counts: csr_array, firsts: NDArray[np.intp], seconds: NDArray[np.intp]
-) -> NDArray[np.float64]:
-    """The share of documents that hold both columns of each pair."""
-    wanted, places = np.unique(np.concatenate([firsts, seconds], axis=None), return_inverse=True)
-    pairs, selected = places.reshape(2, -1), counts[:, wanted]
-    together = np.zeros(pairs.shape[1])
-    for start in range(0, counts.shape[0], _DOCUMENTS_AT_ONCE):
-        few = counts.shape[0] <= _DOCUMENTS_AT_ONCE
-        bits = _document_bits(selected if few else selected[start : start + _DOCUMENTS_AT_ONCE])
-        for part in row_slices(len(together), 16 * bits.shape[1]):
-            together[part] += _count_bits(bits[pairs[0, part]] & bits[pairs[1, part]])
-    return together.reshape(firsts.shape) / counts.shape[0]
-
-
-def coherence(fitted: Fitted, counts: csr_array, measure: str, n_words: int) -> NDArray[np.float64]:
-    columns = top_columns(fitted, n_words)
-    if columns.shape[1] < 2:
-        raise ValueError("Coherence compares pairs of words, but the model has only one word.")
-    # Pairs on the diagonal give each word's own frequency.
-    higher, lower = np.triu_indices(columns.shape[1])
-    together = _co_occurrences(counts, columns[:, higher], columns[:, lower])
-    distinct = higher != lower
-    alone, joint = together[:, ~distinct], together[:, distinct]
-    first, second = alone[:, higher[distinct]], alone[:, lower[distinct]]
-    if measure == "umass":
-        return np.log((joint + _UMASS_FLOOR) / np.where(first > 0, first, 1)).mean(axis=1)
-    npmi = np.where(joint > 0, 0.0, -1.0)
-    defined = (joint > 0) & (joint < 1)
-    npmi[defined] = np.log((first * second)[defined]) / np.log(joint[defined]) - 1
-    return npmi.mean(axis=1)
-
-
-def exclusivity(fitted: Fitted, n_words: int) -> NDArray[np.float64]:
-    phi, columns = fitted.lda.components_, top_columns(fitted, n_words)
-    return (np.take_along_axis(phi, columns, axis=1) / phi.sum(axis=0)[columns]).mean(axis=1)
+def exclusivity(model: AnyModel, columns: NDArray[np.intp]) -> NDArray[np.float64]:
+    """The mean share that each topic has of its listed words."""
+    topics, listed = model.topics, columns != NO_WORD
+    shares = topics.probabilities_at(columns)
+    shares[listed] /= topics.phi.sum(axis=0)[topics.places_of(columns[listed])]
+    return mean_where(shares, listed)
 
 
 def similarities(phi: NDArray[np.float64], other: NDArray[np.float64]) -> NDArray[np.float64]:
     """The Bhattacharyya coefficient of every pair of topics."""
     total = np.zeros((len(phi), len(other)))
-    for part in row_slices(phi.shape[1], min(len(phi), 256)):
+    for part in row_slices(phi.shape[1], min(len(other), 2 * _TOPICS_AT_ONCE)):
         total += np.sqrt(phi[:, part]) @ np.sqrt(other[:, part]).T
     return np.minimum(total, 1, out=total)
 
 
-def _distance(weights: NDArray, reference: NDArray[np.float64]) -> float:
-    """The Kullback-Leibler divergence of `weights`, normalised, from `reference`."""
-    total = weights.sum()
-    return float(rel_entr(weights / total, reference).sum()) if total else 0.0
+def similarities_over_all_columns(
+    topics: Topics, other: Topics, rows: slice = slice(None)
+) -> NDArray[np.float64]:
+    """`similarities` of tables over the same columns, counting the unused ones too."""
+    total = similarities(topics.phi[rows], other.phi)
+    # Every topic spreads its rest over the unused columns in the same proportions.
+    if topics.rest.any():
+        total += np.outer(np.sqrt(topics.rest[rows]), np.sqrt(other.rest))
+    return np.minimum(total, 1, out=total)
 
 
-def health(fitted: Fitted, counts: csr_array) -> Bunch:
-    phi, share = fitted.lda.components_, fitted.shares()
-    empty = share < _EMPTY_BELOW / fitted.n_topics
+def _is_empty(fitted: Fitted) -> NDArray[np.bool_]:
+    return fitted.shares() < _EMPTY_BELOW / fitted.n_topics
 
-    # Empty topics are all close to the prior, which does not make them duplicates.
-    overlap = similarities(phi, phi)
-    overlap[:, empty] = 0
-    np.fill_diagonal(overlap, 0)
-    similarity = overlap.max(axis=1)
 
-    corpus, lengths = share @ phi, row_totals(counts)
-    filled = lengths > 0
-    sizes = lengths[filled] / lengths.sum()
-    document_distance = np.array(
-        [_distance(tokens[filled], sizes) for tokens in fitted.topic_counts(counts)]
-    )
+def nearest_topics(fitted: Fitted, n: int) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+    """Each topic's `n` most similar others, padded with `NO_TOPIC`, and their similarities."""
+    nearest = np.full((fitted.n_topics, min(n, fitted.n_topics)), NO_TOPIC, np.intp)
+    similarity, empty = np.zeros(nearest.shape), _is_empty(fitted)
+    for start in range(0, fitted.n_topics, _TOPICS_AT_ONCE):
+        rows = slice(start, start + _TOPICS_AT_ONCE)
+        overlaps = similarities_over_all_columns(fitted.topics, fitted.topics, rows)
+        # Empty topics are all close to the prior, which does not make them duplicates.
+        overlaps[:, empty] = 0
+        for topic, overlap in enumerate(overlaps, start):
+            overlap[topic] = 0
+            others = np.flatnonzero(overlap)
+            best = others[highest(overlap[others], n)]
+            nearest[topic, : len(best)], similarity[topic, : len(best)] = best, overlap[best]
+    return nearest, similarity
+
+
+def _word_distances(fitted: Fitted) -> NDArray[np.float64]:
+    """The Kullback-Leibler divergence of each topic from the topics' weighted mean."""
+    topics, share = fitted.topics, fitted.shares()
+    corpus = share @ topics.phi
+    distances = np.array([rel_entr(phi, corpus).sum() for phi in topics.phi])
+    # A rest that is only rounding error may be zero in the mean and not in an empty topic.
+    if (mean_rest := share @ topics.rest) > 0:
+        distances += rel_entr(topics.rest, mean_rest)
+    return np.maximum(distances, 0)
+
+
+def _spread(chunk: Chunk) -> NDArray[np.float64]:
+    """For each topic, the sums over documents of t and of t log(t / length), for t tokens."""
+    sums, filled = np.zeros((2, len(chunk.alpha))), np.flatnonzero(chunk.lengths)
+    for part in row_slices(len(filled), len(chunk.alpha)):
+        tokens, lengths = chunk.tokens(filled[part]), chunk.lengths[filled[part], np.newaxis]
+        sums += tokens.sum(axis=0), xlogy(tokens, tokens / lengths).sum(axis=0)
+    return sums
+
+
+def _document_distances(documents: Documents) -> NDArray[np.float64]:
+    """The divergence of each topic's spread over documents from that of all tokens."""
+    totals, weighted_logs = documents.reduce(_spread)
+    distances, seen = np.zeros(len(totals)), totals > 0
+    distances[seen] = weighted_logs[seen] / totals[seen] - np.log(totals[seen] / documents.n_tokens)
+    return np.maximum(distances, 0)
+
+
+def health(fitted: Fitted, documents: Documents) -> Bunch:
+    empty = _is_empty(fitted)
+    nearest, similarity = (table[:, 0] for table in nearest_topics(fitted, 1))
+    document_distance = _document_distances(documents)
     typical = np.median(document_distance[~empty])
     return Bunch(
-        share=share,
-        word_distance=np.array([_distance(topic, corpus) for topic in phi]),
+        share=fitted.shares(),
+        word_distance=_word_distances(fitted),
         document_distance=document_distance,
-        nearest=np.where(similarity > 0, overlap.argmax(axis=1), -1),
+        nearest=nearest,
         similarity=similarity,
         empty=empty,
         duplicate=~empty & (similarity > _DUPLICATE_ABOVE),
         background=~empty & (document_distance < min(_BACKGROUND_BELOW * typical, np.log(2))),
     )
+
+
+def summary(fitted: Fitted, documents: Documents | None) -> dict[str, Any]:
+    """Every per-topic measure that the model, and the documents if any, allow."""
+    columns = likeliest_columns(fitted, _WORDS_JUDGED)
+    measures = {"share": fitted.shares()}
+    if fitted.support is not None:
+        measures["support"] = fitted.support
+    measures["exclusivity"] = exclusivity(fitted, columns)
+    if documents is not None:
+        measures["coherence"] = coherence_in_counts(columns, documents.counts, "npmi")
+        measures |= health(fitted, documents)
+    return measures

@@ -43,11 +43,11 @@ def word_topics(
 
     Parameters
     ----------
-    model : GibbsLDA, Pipeline or search
+    model : GibbsLDA, TextLDA, Pipeline or search
         A fitted model.
-    document : str, or array-like or sparse matrix of shape (n_features,) or (1, n_features)
-        One document, in the form that `model` takes.
-    feature_names : array-like of shape (n_features,), default=None
+    document : str, list of str, or array-like or sparse matrix
+        One document, in the form that `model` takes: a text, its tokens, or a row of counts.
+    feature_names : array-like of shape (n_features,) or mapping, default=None
         The words, in column order. None takes them from the model.
     n_draws : int, default=1000
         Independent draws. The standard error is at most ``0.5 / sqrt(n_draws)``.
@@ -60,10 +60,10 @@ def word_topics(
     """
     check_scalar(n_draws, "n_draws", Integral, min_val=1)
     fitted = unwrap(model)
-    row = fitted.counts(fitted.as_rows(document))
+    row = fitted.counts(fitted.as_rows(document, is_one=True))
     if row.shape[0] != 1:
         raise ValueError(f"word_topics takes one document, but got {row.shape[0]}. Pass one row.")
-    words = fitted.words(feature_names)[row.indices]
+    words = fitted.words_at(row.indices, feature_names)
     owners = np.repeat(np.arange(len(words)), row.data)
     shape = len(words), fitted.n_topics
     tallies = sum(_tally(block, owners, shape) for block in _draw_assignments(fitted, row, n_draws))
@@ -81,7 +81,7 @@ def mixture_interval(
 
     Parameters
     ----------
-    model : GibbsLDA, Pipeline or search
+    model : GibbsLDA, TextLDA, Pipeline or search
         A fitted model.
     X : {array-like, sparse matrix}, str or iterable of str
         One or more documents, in the form that `model` takes.
@@ -110,7 +110,7 @@ def mixture_interval(
             for block in _draw_assignments(fitted, counts[[row]], n_draws)
         ]
         # Given the assignments, theta is Dirichlet, and so each of its entries is Beta.
-        own = np.vstack(tallies) + fitted.lda.alpha_
+        own = np.vstack(tallies) + fitted.model.alpha
         others = np.maximum(own.sum(axis=1, keepdims=True) - own, 1e-12)
         theta = np.random.default_rng(fitted.model.seed).beta(own, others)
         ends[:, row] = np.quantile(theta, [(1 - level) / 2, (1 + level) / 2], axis=0)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from .._analysis.fitted import unwrap
@@ -16,11 +17,11 @@ def to_pyldavis(model: Any, X: Any, feature_names: ArrayLike | None = None, **op
 
     Parameters
     ----------
-    model : GibbsLDA, Pipeline or search
+    model : GibbsLDA, TextLDA, Pipeline or search
         A fitted model.
     X : {array-like, sparse matrix} or iterable of str
         Documents, in the form that `model` takes.
-    feature_names : array-like of shape (n_features,), default=None
+    feature_names : array-like of shape (n_features,) or mapping, default=None
         The words, in column order. None takes them from the model.
     **options : dict
         ``R``, ``lambda_step``, ``mds``, ``n_jobs`` or ``plot_opts``, for
@@ -39,8 +40,12 @@ def to_pyldavis(model: Any, X: Any, feature_names: ArrayLike | None = None, **op
     if options.keys() & {"sort_topics", "start_index"}:
         raise TypeError("sort_topics and start_index are fixed: the page shows topic t as t + 1.")
     fitted = unwrap(model)
-    words, counts = fitted.words(feature_names), fitted.counts(X, "show")
+    counts = fitted.counts(X, "show")
+    totals = column_totals(counts)
+    # pyLDAvis ranks every column that it is given, and a hashed model has a million unused.
+    columns = np.union1d(fitted.used_columns, np.flatnonzero(totals))
+    phi = fitted.topics_over(columns).phi
     return prepare(
-        fitted.lda.components_, fitted.mixtures(counts), row_totals(counts), words,
-        column_totals(counts), **options,
+        phi / phi.sum(axis=1, keepdims=True), fitted.mixtures(counts), row_totals(counts),
+        fitted.words_at(columns, feature_names), totals[columns], **options,
     )  # fmt: skip

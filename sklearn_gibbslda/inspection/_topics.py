@@ -8,18 +8,15 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_scalar
 
 from .._analysis import diagnostics
+from .._analysis.best import best_documents
+from .._analysis.documents import read_documents
 from .._analysis.fitted import unwrap
-from .._analysis.ranking import highest, top_columns
-from .._utils.matrices import row_totals
+from .._analysis.names import resolve_topic_names
+from .._analysis.ranking import top_columns
 from .._utils.optional import import_optional
 
 if TYPE_CHECKING:
     import pandas as pd
-
-
-# Standard errors by which a document's share is marked down. Two words wholly in a topic
-# then count as 18%.
-_CAUTION = 3.0
 
 
 def top_words(
@@ -34,9 +31,9 @@ def top_words(
 
     Parameters
     ----------
-    model : GibbsLDA, Pipeline or search
+    model : GibbsLDA, TextLDA, Pipeline or search
         A fitted model.
-    feature_names : array-like of shape (n_features,), default=None
+    feature_names : array-like of shape (n_features,) or mapping, default=None
         The words, in column order. None takes them from the Pipeline's vectorizer or the
         training DataFrame, and failing that uses ``x0``, ``x1`` and so on.
     n_words : int, default=10
@@ -51,10 +48,11 @@ def top_words(
     Returns
     -------
     words : ndarray of shape (n_components, n_words)
-        One row per topic.
+        One row per topic. A topic lists only words of which it has tokens; if those are too
+        few, empty strings fill its row.
     """
     fitted = unwrap(model)
-    return fitted.words(feature_names)[top_columns(fitted, n_words, ranking, weight)]
+    return fitted.words_at(top_columns(fitted, n_words, ranking, weight), feature_names)
 
 
 def top_documents(model: Any, X: Any, n_documents: int = 5) -> NDArray[np.intp]:
@@ -62,15 +60,16 @@ def top_documents(model: Any, X: Any, n_documents: int = 5) -> NDArray[np.intp]:
 
     Documents are ranked by a lower confidence bound on the topic's share of their tokens,
     so that a few words on a topic do not beat a long text that is mostly about it.
+    Of documents with equal counts, only the first can be chosen.
 
     Parameters
     ----------
-    model : GibbsLDA, Pipeline or search
+    model : GibbsLDA, TextLDA, Pipeline or search
         A fitted model.
-    X : {array-like, sparse matrix} or iterable of str
+    X : {array-like, sparse matrix, dask array} or iterable of str
         Documents, in the form that `model` takes.
     n_documents : int, default=5
-        Documents per topic, or all that are not empty if those are fewer.
+        Documents per topic, or all that are distinct and not empty if those are fewer.
 
     Returns
     -------
@@ -78,17 +77,7 @@ def top_documents(model: Any, X: Any, n_documents: int = 5) -> NDArray[np.intp]:
         Positions in X, best first. With pandas, look them up with ``iloc``.
     """
     check_scalar(n_documents, "n_documents", Integral, min_val=1)
-    fitted = unwrap(model)
-    counts = fitted.counts(X, "rank documents by")
-    filled = np.flatnonzero(np.diff(counts.indptr))
-    lengths = row_totals(counts)[filled]
-
-    def wilson_bound(tokens: NDArray[np.float64]) -> NDArray[np.float64]:
-        variance = tokens * np.maximum(1 - tokens / lengths, 0) + _CAUTION**2 / 4
-        return (tokens + _CAUTION**2 / 2 - _CAUTION * np.sqrt(variance)) / (lengths + _CAUTION**2)
-
-    bounds = (wilson_bound(tokens[filled]) for tokens in fitted.topic_counts(counts))
-    return filled[highest(bounds, min(n_documents, len(filled)))]
+    return best_documents(read_documents(unwrap(model), X, "rank documents by"), n_documents)
 
 
 def topic_table(
@@ -99,16 +88,17 @@ def topic_table(
     *,
     ranking: str = "probability",
     weight: float | None = None,
+    topic_names: Any = None,
 ) -> "pd.DataFrame":
     """Each topic's share, words and diagnostics. Needs pandas.
 
     Parameters
     ----------
-    model : GibbsLDA, Pipeline or search
+    model : GibbsLDA, TextLDA, Pipeline or search
         A fitted model.
-    X : {array-like, sparse matrix} or iterable of str, default=None
+    X : {array-like, sparse matrix, dask array} or iterable of str, default=None
         The training documents or a fair sample, in the form that `model` takes.
-    feature_names : array-like of shape (n_features,), default=None
+    feature_names : array-like of shape (n_features,) or mapping, default=None
         The words, in column order. None takes them from the model.
     n_words : int, default=10
         Words listed per topic. The diagnostics always use the ten most probable.
@@ -116,24 +106,25 @@ def topic_table(
         How words are chosen; see :func:`~sklearn_gibbslda.inspection.top_words`.
     weight : float, default=None
         Weight of probability in relevance and FREX.
+    topic_names : sequence or mapping of str, default=None
+        A name for each topic in order, or a mapping from some topics' numbers to their
+        names. Topics that it leaves out keep any name that the model has for them.
 
     Returns
     -------
     table : DataFrame
-        Indexed by topic, with the columns ``share``, ``words`` and ``exclusivity``. With
-        X, also NPMI ``coherence`` and the fields of
+        Indexed by topic, with the columns ``share``, ``words`` and ``exclusivity``; ``name``
+        if any topic has one; and ``support`` if the model has ``topic_support_``. With X,
+        also NPMI ``coherence`` and the fields of
         :func:`~sklearn_gibbslda.metrics.topic_health`.
     """
     pandas = import_optional("pandas", "pandas")
     fitted = unwrap(model)
-    words = top_words(model, feature_names, n_words, ranking=ranking, weight=weight)
-    columns = {
-        "share": fitted.shares(),
-        "words": [", ".join(map(str, row)) for row in words],
-        "exclusivity": diagnostics.exclusivity(fitted, 10),
-    }
-    if X is not None:
-        counts = fitted.counts(X, "check topics on")
-        columns["coherence"] = diagnostics.coherence(fitted, counts, "npmi", 10)
-        columns |= diagnostics.health(fitted, counts)
-    return pandas.DataFrame(columns).rename_axis("topic")
+    columns: dict[str, Any] = {}
+    if names := resolve_topic_names(fitted, topic_names):
+        columns["name"] = [names.get(topic, "") for topic in range(fitted.n_topics)]
+    words = fitted.words_at(top_columns(fitted, n_words, ranking, weight), feature_names)
+    columns["share"] = fitted.shares()
+    columns["words"] = [", ".join(filter(None, map(str, row))) for row in words]
+    documents = None if X is None else read_documents(fitted, X, "check topics on")
+    return pandas.DataFrame(columns | diagnostics.summary(fitted, documents)).rename_axis("topic")

@@ -1,7 +1,8 @@
 """How good a fitted model's topics are.
 
-Every `model` is a fitted GibbsLDA, a Pipeline that holds one, or a fitted search over
-either. Per-topic results are in the order of ``components_``.
+Every `model` may be a fitted GibbsLDA or TextLDA, or a Pipeline or fitted search that holds
+one. Coherence, diversity, exclusivity and alignment also take other libraries' topics.
+Per-topic results are in the order of ``components_``.
 """
 
 from ._alignment import align_topics, topic_stability

@@ -9,25 +9,28 @@ from scipy.optimize import linear_sum_assignment
 from sklearn.base import clone
 from sklearn.utils import check_scalar
 
-from .._analysis import diagnostics
-from .._analysis.fitted import Fitted, unwrap
+from .._analysis.diagnostics import similarities, similarities_over_all_columns
+from .._analysis.fitted import unwrap
+from .._analysis.foreign import any_model
+from .._analysis.topics import AnyModel
 
 
-def _over_shared_words(fitted: Fitted, other: Fitted) -> tuple[NDArray, NDArray]:
-    """Both models' topics, with columns that mean the same."""
-    phi, other_phi = fitted.lda.components_, other.lda.components_
-    words, other_words = fitted.own_words(), other.own_words()
+def _similarities(model: AnyModel, other: AnyModel) -> NDArray[np.float64]:
+    """Of every pair of the models' topics, over columns that mean the same."""
+    words, other_words = model.own_words, other.own_words
     if words is None or other_words is None or np.array_equal(words, other_words):
-        if fitted.n_columns != other.n_columns:
+        if model.n_columns != other.n_columns:
             raise ValueError(
-                f"The models have {fitted.n_columns} and {other.n_columns} columns, and no "
-                "names to match them by. Pass Pipelines, or fit both on one vocabulary."
+                f"The models have {model.n_columns} and {other.n_columns} columns, and no "
+                "names to match them by. Pass Pipelines, or DataFrames with the words as "
+                "columns, or fit both on one vocabulary."
             )
-        return phi, other_phi
+        used = np.union1d(model.used_columns, other.used_columns)
+        return similarities_over_all_columns(model.topics_over(used), other.topics_over(used))
     _, columns, other_columns = np.intersect1d(words, other_words, return_indices=True)
     if not len(columns):
         raise ValueError("The models have no words in common. Vectorize their texts alike.")
-    return phi[:, columns], other_phi[:, other_columns]
+    return similarities(model.topics_over(columns).phi, other.topics_over(other_columns).phi)
 
 
 def align_topics(model: Any, other: Any) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
@@ -38,9 +41,10 @@ def align_topics(model: Any, other: Any) -> tuple[NDArray[np.intp], NDArray[np.f
 
     Parameters
     ----------
-    model : GibbsLDA, Pipeline or search
-        A fitted model.
-    other : GibbsLDA, Pipeline or search
+    model : estimator or array-like of shape (n_components, n_features)
+        A fitted model of this or another library, bare or inside a Pipeline or a search, or
+        a topic-word matrix.
+    other : estimator or array-like
         Another, with any number of topics.
 
     Returns
@@ -50,7 +54,7 @@ def align_topics(model: Any, other: Any) -> tuple[NDArray[np.intp], NDArray[np.f
     similarity : ndarray of shape (n_components,)
         From 0, for no shared words or no partner, to 1 for identical topics.
     """
-    overlap = diagnostics.similarities(*_over_shared_words(unwrap(model), unwrap(other)))
+    overlap = _similarities(any_model(model, "align_topics"), any_model(other, "align_topics"))
     topics, partners = linear_sum_assignment(overlap, maximize=True)
     matches, similarity = np.full(len(overlap), -1, np.intp), np.zeros(len(overlap))
     matches[topics], similarity[topics] = partners, overlap[topics, partners]
@@ -62,9 +66,9 @@ def topic_stability(model: Any, X: Any, *, n_refits: int = 3) -> NDArray[np.floa
 
     Parameters
     ----------
-    model : GibbsLDA, Pipeline or search
+    model : GibbsLDA, TextLDA, Pipeline or search
         A fitted model. It is not changed, and the other seeds follow from its own.
-    X : {array-like, sparse matrix} or iterable of str
+    X : {array-like, sparse matrix, dask array} or iterable of str
         The training documents, in the form that `model` takes.
     n_refits : int, default=3
         Copies of the GibbsLDA to fit, each at the cost of the original.
@@ -76,8 +80,8 @@ def topic_stability(model: Any, X: Any, *, n_refits: int = 3) -> NDArray[np.floa
     """
     check_scalar(n_refits, "n_refits", Integral, min_val=1)
     fitted = unwrap(model)
-    lda, encoded = fitted.lda, fitted.encode(X)
-    Fitted(lda, []).counts(encoded, "learn from")
+    lda, encoded = fitted.lda, fitted.encoding.encode(X)
+    fitted.count_chunks(encoded, "learn from")
     seeds = np.random.default_rng(fitted.model.seed).integers(2**32, size=n_refits).tolist()
     refits = (clone(lda).set_params(random_state=seed).fit(encoded) for seed in seeds)
     return np.mean([align_topics(lda, refit)[1] for refit in refits], axis=0)

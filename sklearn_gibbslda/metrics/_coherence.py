@@ -1,71 +1,241 @@
 """How often a topic's words occur together."""
 
 from collections.abc import Callable
-from functools import partial
+from dataclasses import dataclass, field
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 from sklearn.utils import check_scalar
 
-from .._analysis import diagnostics
-from .._analysis.fitted import unwrap
+from .._analysis.chunks import Chunks, count_chunks
+from .._analysis.coherence import OVER_DOCUMENTS, OVER_WINDOWS, coherence_in_counts
+from .._analysis.encoding import rereadable, text_form
+from .._analysis.foreign import WordLists, any_model_or_lists, as_presence
+from .._analysis.names import check_feature_names
+from .._analysis.pairs import WordPairs
+from .._analysis.ranking import likeliest_columns
+from .._analysis.tokens import Tokenizer
+from .._analysis.topics import NO_WORD, AnyModel
+from .._analysis.windows import WHOLE_DOCUMENT, count_windows
+from .._estimator.validation import check_has_tokens
+from .._utils.matrices import row_totals
+
+# The window with which Röder, Both and Hinneburg (2015) define c_v.
+_C_V_WINDOW = 110
+_ACTION = "count pairs in"
 
 
-def _check_coherence_options(measure: str, n_words: int) -> None:
-    if measure not in ("npmi", "umass"):
-        raise ValueError(f"measure must be 'npmi' or 'umass'; got {measure!r}.")
+def _check_options(measure: str, n_words: int, window: int | None) -> None:
+    if not isinstance(measure, str) or measure not in OVER_DOCUMENTS:
+        raise ValueError(f"measure must be 'npmi', 'umass' or 'c_v'; got {measure!r}.")
     check_scalar(n_words, "n_words", Integral, min_val=2)
+    if window is not None:
+        check_scalar(window, "window", Integral, min_val=2)
+
+
+def _check_collection(documents: Any, name: str) -> None:
+    if isinstance(documents, str | bytes):
+        raise ValueError(f"{name} must be a collection of documents, but is a single string.")
+
+
+def _words_of(source: AnyModel | WordLists, ids: NDArray[np.intp], feature_names: Any) -> NDArray:
+    words = source.words if isinstance(source, WordLists) else source.known_words(feature_names)
+    if words is None:
+        raise ValueError(
+            "X holds text, but the model does not know which words its columns are. Pass "
+            "feature_names, or pass counts and use measure='npmi' or 'umass' without a window."
+        )
+    return words[ids]
+
+
+def _in_texts(
+    words: NDArray, pairs: WordPairs, texts: Any, tokenizer: Tokenizer, window: int
+) -> NDArray[np.float64]:
+    """The share of windows that hold each pair."""
+    spellings = [tokenizer.spellings(word) for word in words]
+    together, n_windows = count_windows(tokenizer.read(texts), spellings, pairs.pairs, window)
+    if len(words) and not together.any():
+        raise ValueError(
+            f"None of the topics' words, such as {words[0]!r}, occurs in X. Prepare the "
+            "documents as those of the model were prepared."
+        )
+    return together / max(n_windows, 1)
+
+
+def _look_up(
+    lists: WordLists, ranked: NDArray[np.intp], X: Any, feature_names: Any
+) -> tuple[NDArray[np.intp], Chunks]:
+    """The columns of X that the listed words have, and X's counts."""
+    names = getattr(X, "columns", None) if feature_names is None else feature_names
+    if names is None:
+        raise ValueError(
+            "To find lists of words in a matrix of counts, pass its words as feature_names. "
+            "Or pass the texts as X."
+        )
+    counts, n_tokens = count_chunks(X, as_presence)
+    check_has_tokens(n_tokens, _ACTION)
+    column_of = {word: i for i, word in enumerate(check_feature_names(names, np.shape(X)[1]))}
+    columns, listed = ranked.copy(), ranked != NO_WORD
+    words = lists.words[ranked[listed]]
+    if unknown := sorted(set(words) - column_of.keys()):
+        raise ValueError(
+            f"X has no column for {len(unknown)} of the topics' words, such as {unknown[:5]}, so "
+            "they cannot be counted. Pass the texts as X, or counts over all the words."
+        )
+    columns[listed] = [column_of[word] for word in words]
+    return columns, counts
+
+
+def _longest(counts: csr_array) -> int:
+    return int(row_totals(counts).max(initial=0))
+
+
+def _needs_order(reason: str) -> ValueError:
+    return ValueError(
+        f"{reason}, so it needs the order of the words, which counts have lost. Pass texts or "
+        "token lists, with a model that has a vectorizer, with feature_names, or with lists of "
+        "words. For counts, use measure='npmi' or 'umass' without a window."
+    )
+
+
+def _check_one_window_each(counts: Chunks) -> None:
+    if counts.reduce(_longest, combine=max) > _C_V_WINDOW:
+        raise _needs_order(f"c_v slides a window of {_C_V_WINDOW} tokens along longer documents")
 
 
 def coherence(
-    model: Any, X: Any, *, measure: str = "npmi", n_words: int = 10
+    model: Any,
+    X: Any,
+    *,
+    measure: str = "npmi",
+    n_words: int = 10,
+    window: int | None = None,
+    feature_names: Any = None,
 ) -> NDArray[np.float64]:
-    """How often each topic's most probable words occur in the same documents.
+    """How often each topic's most probable words occur together.
 
     Parameters
     ----------
-    model : GibbsLDA, Pipeline or search
-        A fitted model.
-    X : {array-like, sparse matrix} or iterable of str
-        Documents, in the form that `model` takes.
-    measure : {"npmi", "umass"}, default="npmi"
-        The score of a pair of words. ``"npmi"`` runs from -1, for a pair that never
-        co-occurs, to 1. ``"umass"`` is the log-probability of the lower-ranked word in
-        documents that hold the higher-ranked one, as in gensim.
+    model : estimator, array-like of shape (n_components, n_features) or lists of str
+        A fitted model of this or another library, bare or inside a Pipeline or a search; a
+        topic-word matrix; or each topic's words, best first.
+    X : {array-like, sparse matrix, dask array}, iterable of str or iterable of token lists
+        Documents, in the form that `model` takes. If `model` has no vectorizer but its
+        words are known, texts and token lists also serve.
+    measure : {"npmi", "umass", "c_v"}, default="npmi"
+        ``"npmi"`` scores a pair of words from -1, if they never meet, to 1. ``"umass"`` is
+        the log-probability of the lower-ranked word where the higher-ranked one occurs.
+        ``"c_v"`` compares the words' vectors of NPMIs (Röder, Both and Hinneburg, 2015).
     n_words : int, default=10
         Words per topic.
+    window : int, default=None
+        Count pairs in a sliding window of this many tokens, which needs texts or token
+        lists. None means the measure's own unit: whole documents, or 110 tokens for c_v.
+    feature_names : array-like of shape (n_features,) or mapping, default=None
+        The words in column order: of `model`, to look for it in texts, or of X, to look
+        for lists of words in counts.
 
     Returns
     -------
     coherence : ndarray of shape (n_components,)
-        The mean over pairs. Higher is better.
+        Higher is better. It is NaN for a topic that has fewer than two words.
     """
-    _check_coherence_options(measure, n_words)
-    fitted = unwrap(model)
-    return diagnostics.coherence(fitted, fitted.counts(X, "count pairs in"), measure, n_words)
+    _check_options(measure, n_words, window)
+    _check_collection(X, "X")
+    source = any_model_or_lists(model)
+    ranked, encoding = likeliest_columns(source, n_words), source.encoding
+    documents = encoding.documents(X)
+    form, has_windows = text_form(documents), window is not None or measure == "c_v"
+
+    if encoding.vectorizer is not None:
+        reads_tokens = has_windows or (form is not None and form not in encoding.forms)
+    else:
+        reads_tokens = form is not None and not encoding.steps
+    if reads_tokens:
+        pairs = WordPairs(ranked)
+        size = int(window or _C_V_WINDOW) if has_windows else WHOLE_DOCUMENT
+        words = _words_of(source, pairs.words, feature_names)
+        shares = _in_texts(words, pairs, documents, Tokenizer(encoding, form), size)
+        measures = OVER_WINDOWS if has_windows else OVER_DOCUMENTS
+        return measures[measure](pairs.tables(shares), pairs.listed)
+
+    if window is not None:
+        raise _needs_order("A window slides along each document")
+    if isinstance(source, WordLists):
+        ranked, counts = _look_up(source, ranked, documents, feature_names)
+    else:
+        counts, _ = source.count_chunks(encoding.from_vectorizer().encode(documents), _ACTION)
+    if has_windows:
+        _check_one_window_each(counts)
+    return coherence_in_counts(ranked, counts, measure)
 
 
-def _mean_coherence(estimator: Any, X: Any, y: Any = None, *, measure: str, n_words: int) -> float:
-    return float(coherence(estimator, X, measure=measure, n_words=n_words).mean())
+@dataclass(frozen=True, eq=False)
+class CoherenceScorer:
+    """Mean coherence in a fixed corpus, whatever fold it is called on."""
+
+    measure: str
+    n_words: int
+    window: int | None
+    reference: Any = field(repr=False)
+
+    def __call__(self, estimator: Any, X: Any = None, y: Any = None) -> float:
+        scores = coherence(
+            estimator, self.reference, measure=self.measure, n_words=self.n_words,
+            window=self.window,
+        )  # fmt: skip
+        return float(np.nanmean(scores))
+
+    def __deepcopy__(self, memo: dict) -> "CoherenceScorer":
+        """Cloning a search need not copy the corpus."""
+        return self
 
 
-def coherence_scorer(*, measure: str = "npmi", n_words: int = 10) -> Callable[..., float]:
+def coherence_scorer(
+    *, measure: str = "npmi", n_words: int = 10, window: int | None = None, reference: Any = None
+) -> Callable[..., float]:
     """Make a scorer of mean :func:`coherence`, for ``scoring=`` in searches.
+
+    Pairs are counted in `reference` and not in the held-out fold. In a small fold the rarer
+    words of narrow topics never meet, which would favour the fewest topics.
 
     Parameters
     ----------
-    measure : {"npmi", "umass"}, default="npmi"
-        The score of a pair of words.
+    measure : {"npmi", "umass", "c_v"}, default="npmi"
+        How words that occur together are scored.
     n_words : int, default=10
         Words per topic.
+    window : int, default=None
+        The size of a sliding window; see :func:`coherence`.
+    reference : {array-like, sparse matrix} or iterable of str
+        Required. The documents in which pairs are counted, in the form that the estimator
+        takes. Usually this is the X that is passed to the search.
 
     Returns
     -------
     scorer : callable
-        ``scorer(estimator, X, y=None)``. A search calls it on the held-out fold, which
-        must be large enough for related words to meet.
+        ``scorer(estimator, X, y=None)``, which ignores X and y. Topics with fewer than two
+        words are left out of the mean.
     """
-    _check_coherence_options(measure, n_words)
-    return partial(_mean_coherence, measure=measure, n_words=n_words)
+    # All checks are made here, since a search turns a scorer's error into a NaN score.
+    _check_options(measure, n_words, window)
+    if reference is None:
+        raise ValueError(
+            "coherence_scorer needs the documents in which to count word pairs, because a "
+            "held-out fold is too small and would favour the fewest topics. Pass the whole "
+            "corpus: coherence_scorer(reference=X)."
+        )
+    _check_collection(reference, "reference")
+    reference = rereadable(reference)
+    if not (reference.shape[0] if hasattr(reference, "shape") else len(reference)):
+        raise ValueError("reference has no documents. Pass the X that the search is fitted to.")
+    is_matrix = len(getattr(reference, "shape", ())) == 2 and not hasattr(reference, "columns")
+    if is_matrix and np.dtype(reference.dtype).kind in "biuf":
+        if window is not None:
+            raise _needs_order("A window slides along each document")
+        if measure == "c_v":
+            _check_one_window_each(count_chunks(reference, as_presence)[0])
+    return CoherenceScorer(measure, n_words, window, reference)

@@ -26,7 +26,7 @@ def left_to_right(
 
     Parameters
     ----------
-    model : GibbsLDA, Pipeline or search
+    model : GibbsLDA, TextLDA, Pipeline or search
         A fitted model.
     X : {array-like, sparse matrix} or iterable of str
         Documents that the model was not fitted to, in the form that `model` takes.
@@ -46,19 +46,19 @@ def left_to_right(
     if n_revisits is not None:
         check_scalar(n_revisits, "n_revisits", Integral, min_val=0)
     fitted = unwrap(model)
-    lda, counts = fitted.lda, fitted.counts(X)
+    counts = fitted.counts(X)
     longest = int(row_totals(counts).max())
     check_memory(n_particles * (2.0 * longest + 12 * fitted.n_topics), "These particles")
     revisits = longest if n_revisits is None else min(n_revisits, longest)
-    alpha, seeds = np.ascontiguousarray(lda.alpha_), row_streams(counts, fitted.model.seed)
+    alpha, seeds = fitted.model.alpha.copy(), row_streams(counts, fitted.model.seed)
 
     def estimate(row: int) -> float:
         cells = slice(counts.indptr[row], counts.indptr[row + 1])
-        phi = np.ascontiguousarray(lda.components_.T[counts.indices[cells]])
+        phi = np.ascontiguousarray(fitted.model.word_probabilities(counts.indices[cells]))
         words = np.repeat(np.arange(len(phi), dtype=np.int32), counts.data[cells])
         # Every order has the same probability, but runs of one word mislead the particles.
         np.random.default_rng(seeds[row]).shuffle(words)
         return log_probability(words, phi, alpha, n_particles, revisits, seeds[row])
 
-    with Team(count_threads(lda.n_jobs)) as team:
+    with Team(count_threads(fitted.lda.n_jobs)) as team:
         return np.array(team.map(estimate, range(counts.shape[0])))

@@ -7,8 +7,11 @@ from numpy.typing import NDArray
 from sklearn.utils import Bunch
 
 from .._analysis import diagnostics
+from .._analysis.documents import read_documents
 from .._analysis.fitted import unwrap
-from .._analysis.ranking import top_columns
+from .._analysis.foreign import any_model, any_model_or_lists
+from .._analysis.ranking import likeliest_columns
+from .._analysis.topics import NO_WORD
 
 
 def diversity(model: Any, *, n_words: int = 25) -> float:
@@ -16,8 +19,9 @@ def diversity(model: Any, *, n_words: int = 25) -> float:
 
     Parameters
     ----------
-    model : GibbsLDA, Pipeline or search
-        A fitted model.
+    model : estimator, array-like of shape (n_components, n_features) or lists of str
+        A fitted model of this or another library, bare or inside a Pipeline or a search; a
+        topic-word matrix; or each topic's words, best first.
     n_words : int, default=25
         Words per topic.
 
@@ -26,8 +30,9 @@ def diversity(model: Any, *, n_words: int = 25) -> float:
     diversity : float
         From 1 / n_components, if all topics have the same words, to 1.
     """
-    columns = top_columns(unwrap(model), n_words)
-    return len(np.unique(columns)) / columns.size
+    columns = likeliest_columns(any_model_or_lists(model), n_words)
+    listed = columns[columns != NO_WORD]
+    return len(np.unique(listed)) / len(listed) if len(listed) else np.nan
 
 
 def exclusivity(model: Any, *, n_words: int = 10) -> NDArray[np.float64]:
@@ -35,8 +40,9 @@ def exclusivity(model: Any, *, n_words: int = 10) -> NDArray[np.float64]:
 
     Parameters
     ----------
-    model : GibbsLDA, Pipeline or search
-        A fitted model.
+    model : estimator or array-like of shape (n_components, n_features)
+        A fitted model of this or another library, bare or inside a Pipeline or a search, or
+        a topic-word matrix.
     n_words : int, default=10
         Words per topic.
 
@@ -44,8 +50,10 @@ def exclusivity(model: Any, *, n_words: int = 10) -> NDArray[np.float64]:
     -------
     exclusivity : ndarray of shape (n_components,)
         The mean of a word's probability in the topic over its sum across topics; 0 to 1.
+        It is NaN for a topic that has no words.
     """
-    return diagnostics.exclusivity(unwrap(model), n_words)
+    found = any_model(model, "exclusivity")
+    return diagnostics.exclusivity(found, likeliest_columns(found, n_words))
 
 
 def topic_health(model: Any, X: Any) -> Bunch:
@@ -53,9 +61,9 @@ def topic_health(model: Any, X: Any) -> Bunch:
 
     Parameters
     ----------
-    model : GibbsLDA, Pipeline or search
+    model : GibbsLDA, TextLDA, Pipeline or search
         A fitted model.
-    X : {array-like, sparse matrix} or iterable of str
+    X : {array-like, sparse matrix, dask array} or iterable of str
         The training documents or a fair sample, in the form that `model` takes.
 
     Returns
@@ -80,4 +88,4 @@ def topic_health(model: Any, X: Any) -> Bunch:
             Whether `document_distance` is below both log 2 and half the median.
     """
     fitted = unwrap(model)
-    return diagnostics.health(fitted, fitted.counts(X, "check topics on"))
+    return diagnostics.health(fitted, read_documents(fitted, X, "check topics on"))

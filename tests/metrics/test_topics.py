@@ -1,0 +1,60 @@
+import numpy as np
+import scipy.sparse as sp
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.special import rel_entr
+
+from sklearn_gibbslda import metrics
+from sklearn_gibbslda._analysis import diagnostics
+from tests.reference import model_with_topics, plain
+
+
+def test_diversity_and_exclusivity():
+    model = model_with_topics([[0.6, 0.3, 0.1], [0.2, 0.1, 0.7]])
+    assert metrics.diversity(model, n_words=1) == 1
+    assert metrics.diversity(model, n_words=2) == 0.75
+    assert_allclose(metrics.exclusivity(model, n_words=2), [0.75, (0.875 + 0.25) / 2])
+
+
+def test_health_passes_planted_topics(fitted, planted):
+    health = metrics.topic_health(fitted, planted.X)
+    assert not (health.empty | health.duplicate | health.background).any()
+
+
+def test_health_flags_each_fault():
+    # Words 0 to 3 each have documents of their own, and word 4 is in all of them.
+    X = np.column_stack([20 * np.eye(4, dtype=int), [10] * 4])
+    phi = np.vstack([np.eye(5)[[0, 1, 2, 3, 3, 4]], np.ones((2, 5))]) + 1e-6
+    model = model_with_topics(
+        phi / phi.sum(axis=1, keepdims=True), sizes=[20, 20, 20, 10, 10, 40, 0, 0]
+    )
+    health = metrics.topic_health(model, X)
+    assert np.flatnonzero(health.empty).tolist() == [6, 7]
+    assert np.flatnonzero(health.duplicate).tolist() == [3, 4]
+    assert np.flatnonzero(health.background).tolist() == [5]
+    assert health.nearest[[3, 4]].tolist() == [4, 3]
+    assert_allclose(health.word_distance[[0, 5]], np.log([6, 3]), atol=1e-3)
+    assert_allclose(health.document_distance[0], np.log(4), atol=0.01)
+
+
+def test_health_of_one_topic():
+    health = metrics.topic_health(model_with_topics([[0.5, 0.5]]), [[1, 2], [0, 0], [3, 0]])
+    assert (health.nearest[0], health.duplicate[0], health.empty[0]) == (-1, False, False)
+
+
+def test_diversity_leaves_out_words_that_a_topic_lacks():
+    model = model_with_topics([[0.6, 0.4, 0], [0, 1, 0], [0, 0, 1]], sizes=[9, 9, 0])
+    assert metrics.diversity(model) == 2 / 3
+
+
+def test_health_follows_its_definitions_over_unused_columns(planted, monkeypatch):
+    monkeypatch.setattr(diagnostics, "_TOPICS_AT_ONCE", 4)
+    X = sp.hstack([planted.X, planted.X * 0], format="csr")
+    model = plain(6, 20, beta=0.5).fit(X)
+    health, phi, lengths = metrics.topic_health(model, X), model.components_, X.sum(axis=1)
+    assert_allclose(health.word_distance, rel_entr(phi, health.share @ phi).sum(axis=1))
+    overlap = np.sqrt(phi) @ np.sqrt(phi).T - np.eye(6)
+    assert_array_equal(health.nearest, overlap.argmax(axis=1))
+    assert_allclose(health.similarity, overlap.max(axis=1))
+    tokens = (model.doc_topic_.T * (lengths + 0.6) - 0.1).clip(0)
+    spread = rel_entr(tokens / tokens.sum(axis=1, keepdims=True), lengths / lengths.sum())
+    assert_allclose(health.document_distance, spread.sum(axis=1))
