@@ -48,7 +48,7 @@ class ConvergenceDisplay(Display):
 
         Parameters
         ----------
-        model : GibbsLDA, Pipeline or search
+        model : GibbsLDA, TextLDA, Pipeline or search
             A fitted model.
         ax : matplotlib Axes, default=None
             Where to draw. None makes a figure of a size that suits the contents.

@@ -6,7 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from .._analysis.documents import read_documents
 from .._analysis.fitted import Fitted
+from .._analysis.groups import membership
+from .._analysis.labels import LONGEST_NAME, shorten
+from .._analysis.names import resolve_topic_names
 from .._analysis.ranking import top_columns
 from .._utils.optional import import_optional
 
@@ -16,7 +20,6 @@ ROW_INCHES = 0.22
 LETTER_INCHES = 0.075
 # Keeps a figure within what matplotlib can render.
 LARGEST_INCHES = 200
-LONGEST_WORD = 24
 MOST_LINES = 10  # the colours of matplotlib's default cycle
 MOST_COLUMNS = 500
 MOST_COLUMN_LABELS = 40
@@ -24,11 +27,6 @@ MOST_COLUMN_LABELS = 40
 
 def pyplot() -> Any:
     return import_optional("matplotlib.pyplot", "plot")
-
-
-def shorten(value: Any) -> str:
-    text = " ".join(str(value).splitlines())
-    return text if len(text) <= LONGEST_WORD else text[: LONGEST_WORD - 1] + "…"
 
 
 def chosen_topics(fitted: Fitted, topics: ArrayLike | None) -> NDArray[np.intp]:
@@ -45,24 +43,26 @@ def chosen_topics(fitted: Fitted, topics: ArrayLike | None) -> NDArray[np.intp]:
     return chosen
 
 
-def label_topics(fitted: Fitted, feature_names: ArrayLike | None, topics: NDArray) -> list[str]:
-    words = fitted.words(feature_names)[top_columns(fitted, 3)]
-    return [f"{topic}: {', '.join(map(shorten, words[topic]))}" for topic in topics]
+def label_topics(
+    fitted: Fitted, feature_names: ArrayLike | None, topic_names: Any, topics: NDArray
+) -> list[str]:
+    """Each topic's number, with its name or else its first words."""
+    names = resolve_topic_names(fitted, topic_names)
+    words = fitted.words_at(top_columns(fitted, 3), feature_names)
+    listed = {t: ", ".join(shorten(word) for word in words[t] if word != "") for t in topics}
+    return [f"{t}: {shorten(names[t], LONGEST_NAME) if t in names else listed[t]}" for t in topics]
 
 
-def group_labels(groups: NDArray) -> list[str]:
-    """Labels with just enough detail to tell the groups apart."""
-    if groups.dtype.kind == "M":
-        for unit in ("D", "m", "s"):
-            labels = np.datetime_as_string(groups, unit=unit).tolist()
-            if len(set(labels)) == len(np.unique(groups)):
-                return labels
-    if groups.dtype.kind == "f":
-        for digits in range(4, 17):
-            labels = [f"{group:.{digits}g}" for group in groups]
-            if len(set(labels)) == len(np.unique(groups)):
-                return labels
-    return [shorten(group) for group in groups]
+def mixtures_of(fitted: Fitted, X: Any, topics: NDArray) -> NDArray[np.float64]:
+    """The documents' shares of these topics. X may be a lone document."""
+    documents = read_documents(fitted, fitted.as_rows(X))
+    return np.vstack(documents.map(lambda chunk: chunk.mixtures.take(topics, axis=1)))
+
+
+def average_neighbours(rows: NDArray[np.float64], n_runs: int) -> NDArray[np.float64]:
+    """The means of at most `n_runs` runs of consecutive rows."""
+    runs = np.arange(len(rows)) * min(len(rows), n_runs) // len(rows)
+    return membership(runs, 1 / np.bincount(runs)[runs]) @ rows
 
 
 class Display:
@@ -85,13 +85,31 @@ class Display:
         self.ax_.tick_params(axis="y", length=0)
         return size
 
+    def _legend(self, handles: Sequence[Any], labels: Sequence[str]) -> None:
+        legend = self.ax_.legend(
+            handles, labels, loc="upper left", bbox_to_anchor=(1, 1), frameon=False,
+            fontsize=FONT_POINTS,
+        )  # fmt: skip
+        for text in legend.get_texts():
+            text.set(**PLAIN_TEXT)
+
+    def _label_columns(self, positions: Any, labels: Sequence[str], narrowest: float) -> None:
+        """Label columns, upright unless the `narrowest`, a share of the width, is too tight."""
+        step = -(-len(labels) // MOST_COLUMN_LABELS)
+        room = 0.6 * narrowest * self.ax_.bbox.width / self.figure_.dpi
+        crowded = LETTER_INCHES * max(map(len, labels)) > room
+        self.ax_.set_xticks(
+            positions[::step], labels[::step], rotation=90 * crowded, fontsize=FONT_POINTS,
+            **PLAIN_TEXT,
+        )  # fmt: skip
+
     def _heatmap(
         self, ax: Any, shares: NDArray, topics: Sequence[str], columns: Sequence[str] | None,
-        n_columns: int, title: str,
+        n_columns: int, title: str, row_inches: float = ROW_INCHES,
     ) -> Any:  # fmt: skip
         """Draw (columns, topics) shares with a row per topic, across `n_columns` units."""
         margin = LETTER_INCHES * max(map(len, columns or [""]))
-        height = 1.6 + margin + ROW_INCHES * len(topics)
+        height = 1.6 + margin + row_inches * len(topics)
         ax = self._open(ax, 8 + LETTER_INCHES * max(map(len, topics)), height)
         # On a square-root scale, one dominant topic does not wash out the rest.
         norm = import_optional("matplotlib.colors", "plot").PowerNorm(0.5, vmin=0)
@@ -104,11 +122,6 @@ class Display:
         if columns is None:
             ax.xaxis.get_major_locator().set_params(integer=True, min_n_ticks=1)
         else:
-            step = -(-n_columns // MOST_COLUMN_LABELS)
-            crowded = margin * n_columns > 0.6 * ax.bbox.width / self.figure_.dpi
-            ax.set_xticks(
-                range(0, n_columns, step), columns[::step], rotation=90 * crowded,
-                fontsize=FONT_POINTS, **PLAIN_TEXT,
-            )  # fmt: skip
+            self._label_columns(range(n_columns), columns, 1 / n_columns)
         ax.figure.colorbar(image, ax=ax, label=title, shrink=min(1, 4 / height), pad=0.02)
         return image

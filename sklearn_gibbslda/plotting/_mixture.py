@@ -7,8 +7,16 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._analysis.fitted import unwrap
-from .._analysis.groups import membership
-from ._display import MOST_COLUMNS, Display, chosen_topics, group_labels, label_topics, pyplot
+from .._analysis.labels import group_labels
+from ._display import (
+    MOST_COLUMNS,
+    Display,
+    average_neighbours,
+    chosen_topics,
+    label_topics,
+    mixtures_of,
+    pyplot,
+)
 
 
 class MixtureDisplay(Display):
@@ -54,13 +62,14 @@ class MixtureDisplay(Display):
         *,
         document_labels: ArrayLike | None = None,
         topics: ArrayLike | None = None,
+        topic_names: Any = None,
         ax: Any = None,
     ) -> Self:
         """Draw the mixtures of the documents in X, in their order.
 
         Parameters
         ----------
-        model : GibbsLDA, Pipeline or search
+        model : GibbsLDA, TextLDA, Pipeline or search
             A fitted model.
         X : {array-like, sparse matrix} or iterable of str
             Documents, in the form that `model` takes.
@@ -70,6 +79,8 @@ class MixtureDisplay(Display):
             A label for each document, of which up to 40 are shown. None numbers them.
         topics : array-like of int, default=None
             The topics to show, in this order. None shows all.
+        topic_names : sequence or mapping, default=None
+            Names for the topics, in order or by number.
         ax : matplotlib Axes, default=None
             Where to draw. None makes a figure of a size that suits the contents.
 
@@ -81,9 +92,8 @@ class MixtureDisplay(Display):
         pyplot()
         fitted = unwrap(model)
         chosen = chosen_topics(fitted, topics)
-        labels = label_topics(fitted, feature_names, chosen)
-        theta = fitted.mixtures(fitted.counts(fitted.as_rows(X)))
-        return cls(theta.take(chosen, axis=1), labels, document_labels).plot(ax)
+        labels = label_topics(fitted, feature_names, topic_names, chosen)
+        return cls(mixtures_of(fitted, X, chosen), labels, document_labels).plot(ax)
 
     def plot(self, ax: Any = None) -> Self:
         """Draw the display.
@@ -107,8 +117,7 @@ class MixtureDisplay(Display):
                     f"but has shape {given.shape}."
                 )
             labels = group_labels(given)
-        columns = np.arange(n_documents) * min(n_documents, MOST_COLUMNS) // n_documents
-        shares = membership(columns, 1 / np.bincount(columns)[columns]) @ self.mixtures
+        shares = average_neighbours(self.mixtures, MOST_COLUMNS)
         self.image_ = self._heatmap(
             ax, shares, self.topic_labels, labels, n_documents, "Share of document"
         )

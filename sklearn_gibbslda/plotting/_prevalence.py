@@ -8,23 +8,27 @@ from numpy.typing import ArrayLike, NDArray
 
 from .._analysis.fitted import unwrap
 from .._analysis.groups import is_continuous
+from .._analysis.labels import chart_ceilings, count_durations, group_labels
 from .._utils.optional import import_optional
 from ..inspection._prevalence import topic_prevalence
 from ._display import (
     FONT_POINTS,
     MOST_LINES,
-    PLAIN_TEXT,
     ROW_INCHES,
     Display,
     chosen_topics,
-    group_labels,
     label_topics,
     pyplot,
 )
 
+_TOO_SMALL = "Too few for an interval"
+
 
 class PrevalenceDisplay(Display):
-    """Topics' shares of the tokens by group or over time.
+    """Topics' shares of the tokens by group or over time, with their intervals.
+
+    Lines lie in bands, and the cells of a heat map hold whiskers. A group that is too small for
+    an interval has hollow points, or is hatched.
 
     Parameters
     ----------
@@ -34,6 +38,8 @@ class PrevalenceDisplay(Display):
         The shares of the topics shown.
     topic_labels : list of str
         A label for each topic.
+    lower, upper : ndarray of shape (n_groups, n_topics), default=None
+        The bounds of the shares. None draws no intervals.
 
     Attributes
     ----------
@@ -41,18 +47,29 @@ class PrevalenceDisplay(Display):
         A line per topic, if lines were drawn.
     image_ : matplotlib AxesImage or None
         The heat map, if one was drawn.
+    intervals_ : list of matplotlib Collection, or None
+        The intervals: one collection per line, or one for the heat map.
     ax_ : matplotlib Axes
         The axes drawn on.
     figure_ : matplotlib Figure
         Their figure.
     """
 
+    intervals_: list[Any] | None
+
     def __init__(
-        self, groups: NDArray, prevalence: NDArray[np.float64], topic_labels: Sequence[str]
+        self,
+        groups: NDArray,
+        prevalence: NDArray[np.float64],
+        topic_labels: Sequence[str],
+        lower: NDArray[np.float64] | None = None,
+        upper: NDArray[np.float64] | None = None,
     ) -> None:
         self.groups = groups
         self.prevalence = prevalence
         self.topic_labels = topic_labels
+        self.lower = lower
+        self.upper = upper
 
     @classmethod
     def from_estimator(
@@ -63,15 +80,18 @@ class PrevalenceDisplay(Display):
         feature_names: ArrayLike | None = None,
         *,
         n_bins: int | None = 30,
+        clusters: ArrayLike | None = None,
+        level: float = 0.95,
         topics: ArrayLike | None = None,
         kind: str = "auto",
+        topic_names: Any = None,
         ax: Any = None,
     ) -> Self:
         """Draw :func:`~sklearn_gibbslda.inspection.topic_prevalence`.
 
         Parameters
         ----------
-        model : GibbsLDA, Pipeline or search
+        model : GibbsLDA, TextLDA, Pipeline or search
             A fitted model.
         X : {array-like, sparse matrix} or iterable of str
             Documents, in the form that `model` takes.
@@ -82,10 +102,16 @@ class PrevalenceDisplay(Display):
         n_bins : int or None, default=30
             If `by` has more distinct numbers or dates than this, they are cut into this
             many intervals of equal width. None keeps every value.
+        clusters : array-like of shape (n_samples,), default=None
+            Labels that mark the documents which are not independent.
+        level : float, default=0.95
+            Confidence level of the intervals.
         topics : array-like of int, default=None
             The topics to show, in this order. None shows all.
         kind : {"auto", "lines", "heatmap"}, default="auto"
             ``"auto"`` draws lines for up to ten topics over numbers or dates.
+        topic_names : sequence or mapping, default=None
+            Names for the topics, in order or by number.
         ax : matplotlib Axes, default=None
             Where to draw. None makes a figure of a size that suits the contents.
 
@@ -97,9 +123,10 @@ class PrevalenceDisplay(Display):
         pyplot()
         fitted = unwrap(model)
         chosen = chosen_topics(fitted, topics)
-        labels = label_topics(fitted, feature_names, chosen)
-        result = topic_prevalence(model, X, by, n_bins=n_bins)
-        return cls(result.groups, result.prevalence[:, chosen], labels).plot(ax, kind=kind)
+        labels = label_topics(fitted, feature_names, topic_names, chosen)
+        result = topic_prevalence(model, X, by, n_bins=n_bins, clusters=clusters, level=level)
+        shares, lower, upper = (result[key][:, chosen] for key in ("prevalence", "lower", "upper"))
+        return cls(result.groups, shares, labels, lower, upper).plot(ax, kind=kind)
 
     def plot(self, ax: Any = None, *, kind: str = "auto") -> Self:
         """Draw the display.
@@ -119,31 +146,86 @@ class PrevalenceDisplay(Display):
         if kind not in ("auto", "lines", "heatmap"):
             raise ValueError(f"kind must be 'auto', 'lines' or 'heatmap'; got {kind!r}.")
         suits_lines = is_continuous(self.groups) and len(self.topic_labels) <= MOST_LINES
-        self.lines_ = self.image_ = None
+        self.lines_ = self.image_ = self.intervals_ = None
         if kind == "lines" or (kind == "auto" and suits_lines):
-            self.lines_ = self._lines(ax)
+            self._draw_lines(ax)
         else:
-            self.image_ = self._heatmap(
-                ax, self.prevalence, self.topic_labels, group_labels(self.groups),
-                len(self.groups), "Share of tokens",
-            )  # fmt: skip
+            self._draw_heatmap(ax)
         return self
 
-    def _lines(self, ax: Any) -> Any:
-        ax = self._open(ax, 10, max(4, 0.5 + ROW_INCHES * len(self.topic_labels)))
-        positions = self.groups
-        if not is_continuous(self.groups):
-            positions = np.arange(len(self.groups))
-            ax.set_xticks(positions, group_labels(self.groups), rotation=90, **PLAIN_TEXT)
-        lines = ax.plot(positions, self.prevalence, marker=".")
+    def _bounds(self) -> tuple[NDArray, NDArray, NDArray[np.bool_]] | None:
+        """The bounds, if there are any, and the groups that are too small to have them."""
+        if self.lower is None or self.upper is None:
+            return None
+        return self.lower, self.upper, ((self.lower == 0) & (self.upper == 1)).all(axis=1)
+
+    def _ceilings(self) -> NDArray[np.float64]:
+        bounds = self._bounds()
+        return chart_ceilings(self.prevalence, bounds[1][~bounds[2]] if bounds else self.prevalence)
+
+    def _draw_lines(self, ax: Any) -> None:
+        n_groups, n_topics = self.prevalence.shape
+        ax = self._open(ax, 10, max(4, 0.7 + ROW_INCHES * n_topics))
+        positions, in_order = self.groups, is_continuous(self.groups)
+        if not in_order:
+            self._label_columns(range(n_groups), group_labels(self.groups), 1 / n_groups)
+            side_by_side = 0.4 * (np.arange(n_topics) - (n_topics - 1) / 2) / n_topics
+            positions = np.add.outer(np.arange(n_groups), side_by_side)
+        elif self.groups.dtype.kind == "m":
+            positions, unit = count_durations(self.groups)
+            ax.set_xlabel(unit.capitalize())
+        self.lines_ = ax.plot(positions, self.prevalence, marker=".")
         if self.groups.dtype.kind == "M":
             dates = import_optional("matplotlib.dates", "plot")
             ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(ax.xaxis.get_major_locator()))
-        ax.set(ylabel="Share of tokens", ylim=(0, None))
-        legend = ax.legend(
-            lines, self.topic_labels, loc="upper left", bbox_to_anchor=(1, 1), frameon=False,
-            fontsize=FONT_POINTS,
+        handles, labels = list(self.lines_), list(self.topic_labels)
+        if bounds := self._bounds():
+            lower, upper, unknown = bounds
+            self.intervals_ = []
+            for line, low, high in zip(self.lines_, lower.T, upper.T, strict=True):
+                self.intervals_.append(_draw_band(ax, line, low, high, unknown, in_order))
+            if unknown.any():
+                line_type = import_optional("matplotlib.lines", "plot").Line2D
+                handles.append(line_type([], [], color="0.3", marker="o", ls="", mfc="white"))
+                labels.append(_TOO_SMALL)
+        ax.set(ylabel="Share of tokens", ylim=(0, 1.05 * self._ceilings().max()))
+        self._legend(handles, labels)
+
+    def _draw_heatmap(self, ax: Any) -> None:
+        bounds, n_topics = self._bounds(), len(self.topic_labels)
+        self.image_ = self._heatmap(
+            ax, self.prevalence, self.topic_labels, group_labels(self.groups), len(self.groups),
+            "Share of tokens", (1.6 if bounds else 1) * ROW_INCHES,
         )  # fmt: skip
-        for text in legend.get_texts():
-            text.set(**PLAIN_TEXT)
-        return lines
+        if not bounds:
+            return
+        lower, upper, unknown = bounds
+        ax, known, ceilings = self.ax_, np.flatnonzero(~unknown), self._ceilings()
+        low, middle, high = (
+            (np.arange(n_topics) + 0.42 - 0.84 * np.minimum(shares[known] / ceilings, 1)).ravel()
+            for shares in (lower, self.prevalence, upper)
+        )
+        columns = np.repeat(known, n_topics)
+        ink = np.where(self.image_.norm(self.prevalence[known]).ravel() > 0.6, "white", "black")
+        self.intervals_ = [ax.vlines(columns, low, high, colors=ink, linewidth=1)]
+        ax.scatter(columns, middle, s=7, c=ink, linewidths=0)
+        ax.hlines(np.arange(1, n_topics) - 0.5, -0.5, len(unknown) - 0.5, "white", linewidth=1)
+        for column in np.flatnonzero(unknown):
+            ax.axvspan(column - 0.5, column + 0.5, fill=False, hatch="///", ec="0.5", lw=0)
+        hatched = f" Hatched: {_TOO_SMALL.lower()}." if unknown.any() else ""
+        ax.set_xlabel(f"Whiskers: intervals, on each row's scale.{hatched}", fontsize=FONT_POINTS)
+
+
+def _draw_band(
+    ax: Any, line: Any, lower: NDArray, upper: NDArray, unknown: NDArray[np.bool_], in_order: bool
+) -> Any:
+    """Draw one line's intervals, and hollow out the points that have none."""
+    x, y, color = line.get_xdata(), line.get_ydata(), line.get_color()
+    ax.scatter(x[unknown], y[unknown], s=22, facecolors="white", edgecolors=color, zorder=3)
+    if not in_order:
+        return ax.vlines(x[~unknown], lower[~unknown], upper[~unknown], color=color)
+    # A band needs a neighbour, so a point without one gets a whisker.
+    edged = np.pad(unknown, 1, constant_values=True)
+    alone = ~unknown & edged[:-2] & edged[2:]
+    ax.vlines(x[alone], lower[alone], upper[alone], color=color, alpha=0.3, linewidth=4)
+    return ax.fill_between(x, lower, upper, where=~unknown, color=color, alpha=0.18, linewidth=0)

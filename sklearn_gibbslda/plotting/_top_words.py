@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._analysis.fitted import unwrap
+from .._analysis.labels import LONGEST_NAME, shorten
+from .._analysis.names import resolve_topic_names
 from .._analysis.ranking import top_columns
 from .._utils.optional import import_optional
 from ._display import (
@@ -16,7 +18,6 @@ from ._display import (
     ROW_INCHES,
     Display,
     chosen_topics,
-    shorten,
 )
 
 
@@ -63,13 +64,14 @@ class TopWordsDisplay(Display):
         ranking: str = "probability",
         weight: float | None = None,
         topics: ArrayLike | None = None,
+        topic_names: Any = None,
         ax: Any = None,
     ) -> Self:
         """Draw a model's top words, labelling each topic with its number and share.
 
         Parameters
         ----------
-        model : GibbsLDA, Pipeline or search
+        model : GibbsLDA, TextLDA, Pipeline or search
             A fitted model.
         feature_names : array-like of shape (n_features,), default=None
             The words, in column order. None takes them from the model.
@@ -81,6 +83,8 @@ class TopWordsDisplay(Display):
             Weight of probability in relevance and FREX.
         topics : array-like of int, default=None
             The topics to show, in this order. None shows all.
+        topic_names : sequence or mapping, default=None
+            Names for the topics, in order or by number.
         ax : matplotlib Axes, default=None
             Where to draw. None makes a figure of a size that suits the contents.
 
@@ -91,11 +95,13 @@ class TopWordsDisplay(Display):
         """
         fitted = unwrap(model)
         chosen, shares = chosen_topics(fitted, topics), fitted.shares()
-        columns = top_columns(fitted, n_words, ranking, weight)[chosen]
+        columns = top_columns(fitted, n_words, ranking, weight)
+        names = resolve_topic_names(fitted, topic_names)
+        titles = {topic: f"{topic}: {shorten(name, LONGEST_NAME)}" for topic, name in names.items()}
         return cls(
-            fitted.words(feature_names)[columns],
-            fitted.lda.components_[chosen[:, np.newaxis], columns],
-            [f"{topic} ({shares[topic]:.1%})" for topic in chosen],
+            fitted.words_at(columns, feature_names)[chosen],
+            fitted.topics.probabilities_at(columns)[chosen],
+            [f"{titles.get(topic, topic)} ({shares[topic]:.1%})" for topic in chosen],
         ).plot(ax)
 
     def plot(self, ax: Any = None) -> Self:
@@ -114,14 +120,16 @@ class TopWordsDisplay(Display):
         words = [[shorten(word) for word in row] for row in self.words]
         cell_inches = LETTER_INCHES * (2 + max(len(word) for row in words for word in row))
         n_topics, n_words = self.probabilities.shape
-        ax = self._open(ax, 1.2 + cell_inches * n_words, 0.6 + 1.15 * ROW_INCHES * n_topics)
+        width = 0.4 + LETTER_INCHES * max(map(len, self.topic_labels)) + cell_inches * n_words
+        ax = self._open(ax, width, 0.6 + 1.15 * ROW_INCHES * n_topics)
         size = self._label_rows(self.topic_labels)
         room = ax.bbox.width / self.figure_.dpi / n_words / cell_inches
         size = min(size, FONT_POINTS * 1.1 * room)
         ax.set(xlim=(0, n_words), xticks=[], ylabel="Topic (share)", frame_on=False)
         ax.grid(False)
 
-        lengths = 0.95 * self.probabilities / self.probabilities.max(axis=1, keepdims=True)
+        highest = self.probabilities.max(axis=1, keepdims=True)
+        lengths = 0.95 * self.probabilities / np.where(highest > 0, highest, 1)
         outlines = [
             [(x, y - 0.42), (x + length, y - 0.42), (x + length, y + 0.42), (x, y + 0.42)]
             for (y, x), length in np.ndenumerate(lengths)
