@@ -1,0 +1,140 @@
+"""What the page says about each topic and each word."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._analysis import diagnostics
+from .._analysis.best import best_documents
+from .._analysis.documents import Documents
+from .._analysis.fitted import Fitted
+from .._analysis.ranking import top_columns
+from .._analysis.topics import NO_WORD
+from .._utils.slices import row_slices
+from ._excerpts import Texts
+from ._metadata import Metadata
+
+# What fits on a screen.
+_N_WORDS, _N_NEAREST, _N_DOCUMENTS, _N_COUNTS, _N_USES = 20, 3, 5, 12, 8
+# At about 40 bytes a word, the index then takes 2 MB at most.
+_MOST_INDEXED = 50_000
+# A rarer word says little about a topic, and may identify a document.
+_FEWEST_TOKENS = 5
+_SMALLEST_USE = 0.02
+
+
+def _rounded(value: float) -> float | None:
+    return float(f"{value:.6g}") if np.isfinite(value) else None
+
+
+def describe_topics(
+    fitted: Fitted, documents: Documents, words: NDArray[np.object_], names: dict[int, str]
+) -> list[dict[str, Any]]:
+    """Each topic's figures, flags, words and neighbours. Words carry their column last."""
+    summary = diagnostics.summary(fitted, documents)
+    nearest, similarity = diagnostics.nearest_topics(fitted, _N_NEAREST)
+    rankings = {}
+    for ranking in ("probability", "relevance", "frex"):
+        columns = top_columns(fitted, _N_WORDS, ranking)
+        rankings[ranking] = [
+            [
+                (str(words[column]), _rounded(probability), column)
+                for column, probability in zip(row, probabilities, strict=True)
+                if column != NO_WORD
+            ]
+            for row, probabilities in zip(
+                columns.tolist(), fitted.topics.probabilities_at(columns), strict=True
+            )
+        ]
+    return [
+        {
+            "number": topic,
+            "name": names.get(topic, ""),
+            **{
+                key: _rounded(summary[key][topic]) if key in summary else None
+                for key in ("share", "coherence", "support")
+            },
+            "flags": [
+                flag for flag in ("empty", "duplicate", "background") if summary[flag][topic]
+            ],
+            "words": {ranking: listed[topic] for ranking, listed in rankings.items()},
+            "nearest": [
+                (int(other), _rounded(alike))
+                for other, alike in zip(nearest[topic], similarity[topic], strict=True)
+                if other != diagnostics.NO_TOPIC
+            ],
+        }
+        for topic in range(fitted.n_topics)
+    ]
+
+
+def _listed_columns(topic: dict[str, Any]) -> list[int]:
+    return sorted({column for listed in topic["words"].values() for *_, column in listed})
+
+
+def describe_best_documents(
+    fitted: Fitted,
+    documents: Documents,
+    words: NDArray[np.object_],
+    topics: list[dict[str, Any]],
+    texts: Texts,
+    metadata: Metadata,
+) -> list[list[dict[str, Any]]]:
+    """For each topic, its best documents: an excerpt of each, or else its counts."""
+    rows = best_documents(documents, _N_DOCUMENTS)
+    best = documents.take(rows)
+    cards: list[list[dict[str, Any]]] = [[] for _ in topics]
+    for place, ((topic, _), row) in enumerate(np.ndenumerate(rows)):
+        tokens = best.tokens([place], slice(topic, topic + 1)).item()
+        if tokens < 0.5:  # not one token, in most draws
+            continue
+        card: dict[str, Any] = {
+            "row": int(row),
+            "share": _rounded(tokens / best.lengths[place]),
+            "n_tokens": int(best.lengths[place]),
+            "fields": metadata.fields(row),
+            "excerpt": texts.excerpt(row, words[_listed_columns(topics[topic])]),
+        }
+        if card["excerpt"] is None:
+            cells = slice(*best.counts.indptr[place : place + 2])
+            columns, counts = best.counts.indices[cells], best.counts.data[cells]
+            weights = fitted.model.word_probabilities(columns) * best.mixtures[place]
+            in_topic = counts * weights[:, topic] / weights.sum(axis=1)
+            order = np.argsort(-in_topic, kind="stable")[:_N_COUNTS]
+            card["counts"] = [(str(words[columns[cell]]), int(counts[cell])) for cell in order]
+        cards[topic].append(card)
+    return cards
+
+
+def index_words(
+    fitted: Fitted, words: NDArray[np.object_], topics: list[dict[str, Any]]
+) -> dict[str, list[Any]]:
+    """Words by falling frequency, each with the percentages of its tokens in its main topics.
+
+    A topic that lists a word is always among them.
+    """
+    listed_by: dict[int, list[int]] = {}
+    for topic in topics:
+        for column in _listed_columns(topic):
+            listed_by.setdefault(column, []).append(topic["number"])
+    model = fitted.model
+    order = np.argsort(-model.counts.sum(axis=1), kind="stable")
+    is_listed = np.isin(model.columns[order], list(listed_by))
+    columns = model.columns[order[is_listed | (np.arange(len(order)) < _MOST_INDEXED)]]
+    uses: dict[int, list[tuple[int, int]]] = {}
+    for part in row_slices(len(columns), fitted.n_topics):
+        counts = model.counts_of(columns[part])
+        totals = np.maximum(counts.sum(axis=1, keepdims=True), np.finfo(float).tiny)
+        shown = (counts >= _SMALLEST_USE * totals) & (totals.round() >= _FEWEST_TOKENS)
+        if fitted.n_topics > _N_USES:
+            shown &= counts >= np.partition(counts, -_N_USES, axis=1)[:, [-_N_USES]]
+        shown &= (counts >= 1) | (counts == counts.max(axis=1, keepdims=True))
+        for place in np.flatnonzero(np.isin(columns[part], list(listed_by))):
+            shown[place, listed_by[columns[part][place]]] = True
+        places, users = shown.nonzero()
+        percentages = np.rint(100 * counts[shown] / totals[places, 0]).astype(int)
+        found = columns[part][places].tolist(), users.tolist(), percentages.tolist()
+        for column, user, percentage in zip(*found, strict=True):
+            uses.setdefault(column, []).append((user, percentage))
+    return {"words": [str(words[column]) for column in uses], "uses": list(uses.values())}
