@@ -53,8 +53,9 @@ def test_docstring_examples(name):
 
 
 @pytest.fixture
-def run(monkeypatch, capsys):
+def run(monkeypatch, capsys, tmp_path):
     """A function that runs an example and returns the lines it printed."""
+    monkeypatch.chdir(tmp_path)
 
     def run(name, *arguments):
         monkeypatch.setattr(sys, "argv", [name, *map(str, arguments)])
@@ -73,12 +74,13 @@ def test_animal_farm_recovers_the_truth(run):
     assert errors[18:].mean() < 0.1
 
 
-def test_quickstart_finds_topics_in_the_speeches(run):
+def test_quickstart_finds_topics_in_the_speeches(run, tmp_path):
     heading, *lines = run("quickstart.py")
     assert heading.startswith("20 topics of")
     pairs = ["gold silver", "navy army", "indian lands", "tax budget", "treaty convention"]
     topics = [set(line.split()) for line in lines]
     assert sum(any(set(pair.split()) <= topic for topic in topics) for pair in pairs) >= 3
+    assert "20 topics" in (tmp_path / "topic_report.html").read_text(encoding="utf-8")
 
 
 def documents(n_documents=30):
@@ -121,6 +123,12 @@ def test_quickstart_reads_a_folder(run, tmp_path, n_files, unit):
     assert_finds_the_themes(run("quickstart.py", folder), unit)
 
 
+def test_quickstart_does_not_read_its_own_report(run, tmp_path):
+    (tmp_path / "text").write_text("\n".join(documents()), encoding="utf-8")
+    assert run("quickstart.py", ".") == run("quickstart.py", ".")
+    assert "<title>Topic report" in (tmp_path / "topic_report.html").read_text(encoding="utf-8")
+
+
 def test_quickstart_takes_two_lines(run, tmp_path):
     (tmp_path / "text").write_text("cats purr\ndogs bark\n")
     assert run("quickstart.py", tmp_path / "text")[0] == "2 topics of 2 lines (4 tokens)"
@@ -130,7 +138,7 @@ def test_quickstart_takes_two_lines(run, tmp_path):
     ("content", "message"),
     [
         (None, "Cannot read"),
-        ("café\nthé".encode("latin-1"), "not UTF-8"),
+        (b"\xef\xbb\xbftea\ncaf\xe9 noir", "text is not UTF-8.* 0xe9 at position 10, on line 2"),
         (b"", "too little text"),
         (b"just one line", "too little text"),
         (b"the and\n12 34\n", "No words"),

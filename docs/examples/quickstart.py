@@ -1,4 +1,4 @@
-"""Print the topics of the State of the Union addresses, or of your own text.
+"""Print the topics of the State of the Union addresses, or of your own text, and report them.
 
 A document is a file, a paragraph or a line: the largest of these that gives 20 documents.
 Folders are read with their subfolders, leaving out names that start with a dot.
@@ -14,26 +14,34 @@ from sklearn.feature_extraction.text import CountVectorizer
 
 from sklearn_gibbslda import GibbsLDA
 from sklearn_gibbslda.inspection import top_words
+from sklearn_gibbslda.report import TopicReport
 
 ENOUGH_DOCUMENTS = 20
 
 
 def read_file(path):
     try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        sys.exit(f"{path} is not UTF-8 text. Convert it, or leave it out.")
+        # The codec utf-8-sig would count positions from after the byte order mark.
+        return path.read_text(encoding="utf-8").removeprefix("\ufeff")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        sys.exit(
+            f"{path} is not UTF-8 text: byte {error.object[error.start]:#04x} at position "
+            f"{error.start}, on line {line}. Convert it, or leave it out."
+        )
     except OSError as error:
         sys.exit(f"Cannot read {path}: {error.strerror}.")
 
 
-def read_texts(path):
+def read_texts(path, report):
     if not path.is_dir():
         return [read_file(path)]
     return [
         read_file(file)
         for file in sorted(path.rglob("[!.]*"))
-        if file.is_file() and not any(part[0] == "." for part in file.relative_to(path).parts)
+        if file.is_file()
+        and file.resolve() != report.resolve()
+        and not any(part[0] == "." for part in file.relative_to(path).parts)
     ]
 
 
@@ -74,11 +82,24 @@ def count_words(documents):
         sys.exit("No words are left once the short, rare and common ones are dropped.")
 
 
+def write_report(path, model, X, documents, words):
+    try:
+        TopicReport(model, X, texts=documents, feature_names=words).write_html(path)
+    except (ImportError, OSError) as error:
+        print(f"No report was written. {error}", file=sys.stderr)
+    else:
+        print(f"Open {path} in a browser to read them.", file=sys.stderr)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("path", nargs="?", type=Path, help="a UTF-8 file, or a folder of them")
-    path = parser.parse_args().path
-    unit, documents = choose_documents(read_texts(path)) if path else load_speeches()
+    parser.add_argument(
+        "--report", type=Path, default="topic_report.html", help="the page to write"
+    )
+    arguments = parser.parse_args()
+    path, report = arguments.path, arguments.report
+    unit, documents = choose_documents(read_texts(path, report)) if path else load_speeches()
     if len(documents) < 2:
         sys.exit(f"{path} holds too little text: topics need at least two lines.")
 
@@ -89,7 +110,8 @@ def main():
     sys.stdout.reconfigure(errors="replace")  # for terminals that lack some letters
     print(f"{n_topics} topics of {len(documents):,} {unit} ({X.sum():,} tokens)")
     for topic, best in enumerate(top_words(model, words, n_words=8, ranking="relevance")):
-        print(f"{topic:2}  {' '.join(best)}")
+        print(f"{topic:2}  {' '.join(best)}".rstrip())
+    write_report(report, model, X, documents, words)
 
 
 if __name__ == "__main__":
