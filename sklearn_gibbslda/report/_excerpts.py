@@ -64,7 +64,7 @@ class Texts:
         return frozenset(str(form).lower() for form in forms)
 
     def _text(self, row: int) -> str | None:
-        text: Any = None if self._texts is None else self._texts[int(row)]
+        text: Any = None if self._texts is None else self._texts[row]
         if isinstance(text, bytes):
             text = self._vectorizer.decode(text) if self._analyze else text.decode()
         elif is_token_list(text):

@@ -93,8 +93,8 @@ def describe_best_documents(
             "row": int(row),
             "share": _rounded(tokens / best.lengths[place]),
             "n_tokens": int(best.lengths[place]),
-            "fields": metadata.fields(row),
-            "excerpt": texts.excerpt(row, words[_listed_columns(topics[topic])]),
+            "fields": metadata.fields(int(row)),
+            "excerpt": texts.excerpt(int(row), words[_listed_columns(topics[topic])]),
         }
         if card["excerpt"] is None:
             cells = slice(*best.counts.indptr[place : place + 2])
