@@ -1,265 +1,194 @@
-"""A chain whose tokens live on Dask workers. The client keeps the word counts alone."""
+"""All that a fit says to Dask's scheduler. It never talks to a worker."""
 
-import operator
-import uuid
-from collections.abc import Callable, Iterator, Sequence
+import time
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import CancelledError
-from dataclasses import replace
-from functools import reduce
-from typing import Any, Self
+from contextlib import suppress
+from typing import Any, NoReturn, Self, TypeVar
+from weakref import WeakSet
 
 import dask
-import dask.array as da
 import distributed
-import numpy as np
-from numpy.typing import NDArray
-from scipy.sparse import csr_array, vstack
+from dask.task_spec import TaskRef
+from distributed import Future
 
-from .._estimator.validation import check_has_tokens
-from .._fitting.start import FoldedIn, Start
-from .._model.priors import Histogram, Priors, Summary
-from .._model.topic_model import TopicModel
-from .._sampling.chain import Mean, Relabelling, histogram_of, relabel_counts, table_of, without
-from .._sampling.corpus import prefers_sparse
-from .._utils.matrices import LARGEST_TOTAL
-from .._utils.threads import Team
-from . import _chunks
-from ._chunks import Chunk, Report
+from ._adaptive import KeepChunkHolders, ask_for_threads
+from ._graph import Graph
+from ._placement import balance
 
-# Stale counts do most harm while topics form, and to corpora that are not large.
-_SWEEPS_PER_EXCHANGE, _SWEEPS_PER_EARLY_EXCHANGE, _FORMING_SWEEPS = 5, 3, 100
-_LARGE_CORPUS = 4_000_000
-_MOST_RECOVERIES = 10
-_SECONDS_BETWEEN_ROLL_CALLS = 0.25
-_SECONDS_TO_AWAIT_A_WORKER = 120
+# While a step is unfinished, how often to ask whether a paused worker is sitting on it.
+_SECONDS_BETWEEN_CHECKS = 1.0
+# Spilling or collecting garbage ends a pause well within this, if anything will.
+_SECONDS_ALL_PAUSED = 60.0
+# Dask gives up on a task that has seen four workers die; a step may take twice that.
+_MOST_ATTEMPTS = 8
+
 _KEEP_DYING = (
-    "Workers keep dying, or a chunk of X cannot be read again. Check their logs; if they "
-    "run out of memory, use more workers or fewer topics."
+    "Workers keep dying. Check their logs; if they run out of memory, use more workers, "
+    "smaller chunks or fewer topics."
+)
+UNREADABLE = (
+    "A chunk of X was lost with its worker, and Dask cannot compute it again because it was "
+    "scattered. Let the workers read X from storage, so that a fit can outlive them."
 )
 
+Result = TypeVar("Result")
 
-class ClusterChain:
-    """Offers training the same `State` as `Chain`, exchanging counts every few sweeps."""
 
-    shortest_stretch = _SWEEPS_PER_EXCHANGE
+class Lost(Exception):
+    """A value that Dask cannot compute again was lost with its worker."""
 
-    def __init__(self, client: distributed.Client, X: da.Array, fresh: bool) -> None:
-        self._client, self._fresh, self.team = client, fresh, Team()
-        self._blocks = X.to_delayed().ravel()
-        self._block_rows = np.nan_to_num(X.chunks[0], nan=1)
-        self._name = f"gibbslda-{uuid.uuid4().hex}"
-        self._worker_of: dict[int, str] = {}
-        self._threads_of: dict[str, int] = {}
-        self._must_record = False
-        self._n_sweeps = 0
-        self._counts: csr_array | None = None
-        self._priors: Any = None
-        totals = [dask.delayed(_chunks.totals_of)(block) for block in self._blocks]
-        counts, n_docs = zip(*dask.compute(*totals), strict=True)
-        self.column_counts, self.n_docs = np.sum(counts, axis=0), sum(n_docs)
-        check_has_tokens(self.column_counts.sum(), "learn from")
+
+def despite_losses(attempt: Callable[[bool], Result]) -> Result:
+    """Call `attempt`, which is told whether it follows a loss, until it succeeds."""
+    for n_losses in range(_MOST_ATTEMPTS):
+        with suppress(Lost):
+            return attempt(n_losses > 0)
+    raise RuntimeError(_KEEP_DYING)
+
+
+class Cluster:
+    """Runs the steps of a fit over `n_chunks` chunks."""
+
+    def __init__(self, client: distributed.Client, n_chunks: int) -> None:
+        self._client = client
+        self._sizes = [1] * n_chunks
+        self._places: Sequence[str | None] = [None] * n_chunks
+        self._threads: dict[str, int] = {}  # of the workers that take tasks
+        self._placed_on: dict[str, int] = {}
+        self._request: list[Future] = []
+        self._futures: WeakSet[Future] = WeakSet()
+        client.register_plugin(KeepChunkHolders())
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._client.run(_chunks.release, self._name, on_error="ignore")
+        # The traceback of a failed fit would keep its futures, and so its workers, alive.
+        for future in [*self._futures, *self._request]:
+            future.release()
 
-    def sample(self, columns: NDArray[np.int32], share: float, seed: int) -> csr_array:
-        parts = [dask.delayed(_chunks.sample_of)(b, columns, share, seed) for b in self._blocks]
-        return vstack(dask.compute(*parts), format="csr")
+    def hand_over(self, futures: list[Future]) -> list[Future]:
+        """Let these outlast the fit."""
+        self._futures -= futures
+        return futures
 
-    def start_chain(self, columns: NDArray[np.int32], start: Start) -> Self:
-        self._start, self._used, self._counts = start, columns, None
-        self._columns = np.arange(len(columns), dtype=np.int32)
-        self._word_mean = Mean(len(columns), self._columns)
-        self._client.run(_chunks.release, self._name, on_error="ignore")
-        self._worker_of = {}
-        report = self._gather(None)
-        self.n_tokens = sum(n_tokens for _, _, n_tokens in report.shapes)
-        self._background = start.fixed_counts
-        self._adopt(report)
-        return self
+    def _own(self, futures: list[Future]) -> list[Future]:
+        self._futures.update(futures)
+        return futures
 
-    def _submit(self, worker: str, function: Callable, *arguments: Any) -> distributed.Future:
-        return self._client.submit(function, self._name, *arguments, workers=[worker], pure=False)
+    def settle(self, chunks: Sequence[Future], sizes: Sequence[int]) -> None:
+        """Place the chunks from where they have been read, now that their sizes are known."""
+        holders = self._client.who_has(chunks)
+        self._places = [min(holders.get(chunk.key, ()), default=None) for chunk in chunks]
+        self._sizes, self._placed_on = [size + 1 for size in sizes], {}
+        self._call_roll()
 
-    def _finished(
-        self, tasks: list[tuple[str, distributed.Future]]
-    ) -> Iterator[distributed.Future]:
-        """The tasks that succeed. One that is tied to a dead worker would wait for ever."""
-        while tasks:
-            try:
-                distributed.wait([task for _, task in tasks], timeout=_SECONDS_BETWEEN_ROLL_CALLS)
-            except TimeoutError:
-                self._threads_of = self._client.nthreads()
-            except CancelledError:
-                pass
-            ended = [
-                (worker, task) for worker, task in tasks if task.done() and task.status != "lost"
-            ]
-            tasks = [pair for pair in tasks if pair not in ended and pair[0] in self._threads_of]
-            for _, task in ended:
-                if task.status == "finished":
-                    yield task
-                elif task.status == "error" and not isinstance(
-                    error := task.exception(), distributed.KilledWorker
-                ):
-                    raise error
+    def new_graph(self) -> Graph:
+        if self._threads and self._threads != self._placed_on:
+            places = self._places = balance(self._sizes, self._threads, self._places)
+            self._placed_on = self._threads
+            if sum(self._threads[worker] for worker in set(places)) >= len(places):
+                self._request = []
+        return Graph(self._places)
 
-    def _reports(self, action: Callable | None, *arguments: Any) -> Iterator[Report]:
-        numbers_of: dict[str, list[int]] = {}
-        for number, worker in self._worker_of.items():
-            numbers_of.setdefault(worker, []).append(number)
-        record, self._must_record = self._must_record, False
-        tasks = []
-        for worker in numbers_of.keys() & self._threads_of.keys():
-            request = numbers_of[worker], self._threads_of[worker], record, action, *arguments
-            tasks.append((worker, self._submit(worker, _chunks.apply, *request)))
-        for task in self._finished(tasks):
-            try:
-                report = task.result(timeout=_SECONDS_BETWEEN_ROLL_CALLS)
-            except (CancelledError, TimeoutError, OSError):
-                continue
-            if report is not None:
-                yield replace(report, word_counts=report.word_counts.unpack())
+    def held(self, futures: Sequence[Future]) -> set[Future]:
+        """Those that are in some worker's memory or on its disk."""
+        holders = self._client.who_has(futures)
+        return {future for future in futures if holders.get(future.key)}
 
-    def _gather(self, action: Callable | None, *arguments: Any) -> Report:
-        """Apply `action` to the chunks and sum their reports, restoring any that are lost."""
-        for attempt in range(_MOST_RECOVERIES):
-            reports = self._reports(None) if attempt else self._reports(action, *arguments)
-            first = next(reports, None)
-            total = first and reduce(operator.add, reports, first)
-            present = {shape[0] for shape in total.shapes} if total else set()
-            if total and len(present) == len(self._blocks):
-                return total
-            # A worker that only missed its input still has its chunks, so ask once more.
-            if attempt or not self._worker_of:
-                self._load_missing(present)
-        raise RuntimeError(_KEEP_DYING)
-
-    def _load_missing(self, present: set[int]) -> None:
-        """Read chunks onto the least loaded workers. In mid-fit they are folded in."""
-        self._client.wait_for_workers(1, timeout=_SECONDS_TO_AWAIT_A_WORKER)
-        self._threads_of = self._client.nthreads()
-        loads = dict.fromkeys(sorted(self._threads_of), 0.0)
-        for number in present:
-            if self._worker_of[number] in loads:
-                loads[self._worker_of[number]] += self._block_rows[number]
-        start = self._client.submit(_identity, self._current_start(), pure=False)
-        tasks = []
-        for number in sorted(set(range(len(self._blocks))) - present):
-            worker = min(loads, key=lambda address: loads[address] / self._threads_of[address])
-            loads[worker] += self._block_rows[number]
-            self._worker_of[number] = worker
-            block = self._client.compute(
-                self._blocks[number], workers=[worker], allow_other_workers=True
-            )
-            tasks.append(
-                (worker, self._submit(worker, _chunks.load, number, block, self._used, start))
-            )
-        list(self._finished(tasks))
-
-    def _current_start(self) -> Start:
-        start = replace(self._start, n_shards=self._start.n_shards or 1)
-        if self._counts is None:
-            return start
-        alpha = self._priors.alpha.mean() if self._priors else 0.1
-        model = TopicModel.from_topics(self._counts.toarray().T + 0.01, alpha, start.seed)
-        return replace(start, origin=FoldedIn(model), fixed_counts=self._background)
-
-    def _adopt(self, report: Report) -> None:
-        self._report = report
-        self._counts = counts = report.word_counts + self._background
-        self.n_topics = counts.shape[1]
-        self.totals = np.ones(counts.shape[0], np.int64) @ counts
-        # A 32-bit count that has wrapped round loses 2**32 tokens from the totals.
-        word_counts = counts @ np.ones(self.n_topics, np.int64)
-        if word_counts.max() > 1.5 * LARGEST_TOTAL or self.totals.sum() < self.n_tokens:
-            raise ValueError(
-                f"A word occurs more than {LARGEST_TOTAL:,} times in X, which would overflow "
-                "the counts. Drop the most frequent words, or fit on a sample."
-            )
-        self.word_topic = table_of(counts, 0, prefers_sparse(self.n_topics, word_counts))
-
-    def advance(self, priors: Priors, seeds: Sequence[int], relaxed: bool = False) -> None:
-        self._priors = priors
-        forming = self._fresh and self._n_sweeps < _FORMING_SWEEPS
-        step = (
-            _SWEEPS_PER_EARLY_EXCHANGE
-            if forming and self.n_tokens < _LARGE_CORPUS
-            else _SWEEPS_PER_EXCHANGE
-        )
-        for first in range(0, len(seeds), step):
-            self._sweep_and_exchange(priors, seeds[first : first + step])
-        self._n_sweeps += len(seeds)
-
-    def _sweep_and_exchange(self, priors: Priors, seeds: Sequence[int]) -> None:
+    def scatter(self, key: str, value: Any) -> Future:
+        """Send a value through the scheduler, once there is a worker to take it."""
+        paused_since = None
+        while not self._call_roll():
+            paused_since = self._check_not_all_paused(paused_since)
+            time.sleep(_SECONDS_BETWEEN_CHECKS)
         try:
-            counts = self._client.scatter(_chunks.Packed(self._counts), hash=False, direct=True)
-        except (OSError, TimeoutError):  # a worker died just now: skip these sweeps
-            self._adopt(self._gather(None))
-        else:
-            self._adopt(self._gather(Chunk.advance, counts, priors, seeds))
+            return self._own([self._client.scatter({key: value}, direct=False)[key]])[0]
+        except (OSError, KeyError) as error:  # its worker went away meanwhile
+            self._raise_loss(error)
 
-    def summary(self, by_word: bool) -> Summary:
-        return Summary(
-            _chunks.as_histogram(self._report.doc_topic),
-            _chunks.as_histogram(self._report.doc_lengths),
-            histogram_of(self.word_topic, self._columns if by_word else None),
-            Histogram.of_values(self.totals),
-        )
+    def run(self, graph: Graph, wanted: Sequence[TaskRef]) -> list[Future]:
+        """The `wanted` results, once they are finished. They stay on the workers."""
+        preferred = {key: [worker] if worker else [] for key, worker in graph.workers.items()}
+        keys = [reference.key for reference in wanted if not isinstance(reference, Future)]
+        with dask.annotate(workers=preferred.get, allow_other_workers=True):
+            new = iter(self.run_tasks(graph.tasks, keys))
+        return [reference if isinstance(reference, Future) else next(new) for reference in wanted]
 
-    def doc_pooling_gains(self, alpha: float) -> NDArray[np.float64]:
-        report = self._gather(Chunk.pool, alpha)
-        self._adopt(report)
-        return np.broadcast_to(report.gains * _chunks.GAIN_UNIT, (self.n_topics, self.n_topics))
+    def run_tasks(self, tasks: Mapping[Any, Any], keys: list[Any]) -> list[Future]:
+        futures = self._own(self._client.get(tasks, keys, sync=False))
+        self._call_roll()  # for the next step, while this one runs
+        patience, n_stalled_checks, paused_since = 2, 0, None
+        while not self._wait(futures):
+            self._call_roll()
+            paused_since = self._check_not_all_paused(paused_since)
+            n_stalled_checks = n_stalled_checks + 1 if self._is_stalled(tasks) else 0
+            if n_stalled_checks >= patience:
+                # Dask gives a paused worker no new task, but seldom takes back those that it has.
+                unfinished = [i for i, future in enumerate(futures) if not future.done()]
+                for i in unfinished:
+                    futures[i].release()
+                self._call_roll()  # a release takes effect on the next turn of the client's loop
+                again = self._client.get(tasks, [keys[i] for i in unfinished], sync=False)
+                for i, future in zip(unfinished, self._own(again), strict=True):
+                    futures[i] = future
+                patience, n_stalled_checks = 2 * patience, 0
+        return futures
 
-    def relabel(self, change: Relabelling) -> None:
-        self._background = relabel_counts(self._background, change)
-        self._counts = relabel_counts(self._counts, change)  # for chunks lost meanwhile
-        self._adopt(self._gather(Chunk.relabel, change))
+    def fetch(self, futures: list[Future]) -> list[Any]:
+        try:
+            return self._client.gather(futures, direct=False)
+        except distributed.KilledWorker as error:
+            raise RuntimeError(_KEEP_DYING) from error
+        except CancelledError as error:
+            self._raise_loss(error)
 
-    def record(self) -> None:
-        self._word_mean.add(self.word_topic)
-        self._must_record = True  # travels with the next request
+    def _raise_loss(self, error: BaseException) -> NoReturn:
+        if self._client.status != "running":
+            raise RuntimeError("The Dask client was closed or lost its scheduler.") from error
+        raise Lost from error
 
-    def mean_word_counts(self, final: bool) -> NDArray[np.float64]:
-        return without(self._word_mean.value(self.word_topic, final), self._background)
+    def _wait(self, futures: list[Future]) -> bool:
+        """Whether all have finished, a short while from now. Raises if any has failed."""
+        with suppress(TimeoutError, CancelledError):
+            distributed.wait(futures, timeout=_SECONDS_BETWEEN_CHECKS)
+        if failed := [future for future in futures if future.status in ("error", "cancelled")]:
+            self.fetch(failed)
+        return all(future.status == "finished" for future in futures)
 
-    def results(self, alpha: NDArray[np.float64]) -> tuple[da.Array, da.Array]:
-        """Theta and the assignments, as arrays that stay on the workers."""
-        for _ in range(_MOST_RECOVERIES):
-            shapes = sorted(self._gather(None).shapes)
-            thetas, topics = (
-                [(worker, self._submit(worker, _chunks.result, number, *request))
-                 for number, worker in sorted(self._worker_of.items())]
-                for request in ((Chunk.doc_topic, alpha), (Chunk.assignments,))
-            )  # fmt: skip
-            done = list(self._finished(thetas + topics))
-            if len(done) == 2 * len(shapes):
-                break
-        else:
-            raise RuntimeError(_KEEP_DYING)
-        # Should a worker die later, its parts then fail with a message instead of waiting.
-        anywhere: dict = {task.key: set() for task in done}
-        self._client.sync(self._client.scheduler.set_restrictions, worker=anywhere)
-        return (
-            _join(thetas, [(n_rows, self.n_topics) for _, n_rows, _ in shapes], np.float64),
-            _join(topics, [(n_tokens,) for _, _, n_tokens in shapes], np.uint16),
-        )
+    def _call_roll(self) -> dict[str, int]:
+        # What `Client.scatter` asks: `Client.nthreads` also lists paused and retiring workers.
+        self._threads = self._client.sync(self._client.scheduler.ncores_running)
+        if not self._request and sum(self._threads.values()) < len(self._sizes):
+            self._request = ask_for_threads(self._client, len(self._sizes))
+        return self._threads
 
-
-def _identity(value: Any) -> Any:
-    return value
-
-
-def _join(
-    tasks: list[tuple[str, distributed.Future]], shapes: Sequence[tuple], dtype: type
-) -> da.Array:
-    return da.concatenate(
-        [
-            da.from_delayed(task, shape, dtype)
-            for (_, task), shape in zip(tasks, shapes, strict=True)
+    def _halted_workers(self) -> list[str]:
+        """Those that take no tasks and are not finishing any."""
+        if not self._client.nthreads().keys() - self._threads.keys():
+            return []
+        return [
+            address
+            for address, worker in self._client.scheduler_info(n_workers=-1)["workers"].items()
+            if worker["status"] != "running"
+            and not worker["metrics"].get("task_counts", {}).get("executing")
         ]
-    )
+
+    def _is_stalled(self, tasks: Mapping[Any, Any]) -> bool:
+        if not (self._threads and (halted := self._halted_workers())):
+            return False
+        assigned = self._client.processing()
+        return any(key in tasks for worker in halted for key in assigned.get(worker, ()))
+
+    def _check_not_all_paused(self, since: float | None) -> float | None:
+        """Since when no worker has been able to go on. An empty cluster is simply waited for."""
+        if self._threads or not 0 < len(self._halted_workers()) == len(self._client.nthreads()):
+            return None
+        if since is not None and time.monotonic() - since > _SECONDS_ALL_PAUSED:
+            raise RuntimeError(
+                f"Every worker has been paused for {_SECONDS_ALL_PAUSED:.0f} seconds, which Dask "
+                "does to those that are short of memory. Use more workers or more memory, smaller "
+                "chunks or fewer topics."
+            )
+        return time.monotonic() if since is None else since

@@ -10,14 +10,14 @@ import distributed
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from .._estimator.base import BaseGibbsLDA, fold_in_for
+from .._estimator.base import BaseGibbsLDA, fold_in_for, mixtures_of
 from .._estimator.gibbs_lda import GibbsLDA
 from .._estimator.progress import Progress, with_callbacks
 from .._estimator.validation import check_columns, check_has_tokens
 from .._fitting.fit import Earlier
-from .._model.fold_in import FoldIn
 from ._chunks import counts_of
-from ._cluster import ClusterChain
+from ._cluster import Cluster
+from ._source import OnCluster
 
 
 def _row_chunks(X: Any) -> da.Array:
@@ -30,16 +30,12 @@ def _row_chunks(X: Any) -> da.Array:
     return X if X.numblocks[1] == 1 else X.rechunk({1: -1})
 
 
-def _fold_in(block: Any, model: GibbsLDA) -> FoldIn:
-    return fold_in_for(model, counts_of(block))
-
-
-def _transform_block(block: Any, model: GibbsLDA) -> np.ndarray:
-    return _fold_in(block, model).theta()
+def _transform_block(block: Any, model: GibbsLDA, normalize: bool) -> np.ndarray:
+    return mixtures_of(model, counts_of(block), normalize)
 
 
 def _score_block(block: Any, model: GibbsLDA) -> tuple[float, int]:
-    return _fold_in(block, model).completion()
+    return fold_in_for(model, counts_of(block)).completion()
 
 
 class DaskGibbsLDA(BaseGibbsLDA):
@@ -80,8 +76,8 @@ class DaskGibbsLDA(BaseGibbsLDA):
             request = self._request(continues)
             progress = Progress(self, request, X, y)
             earlier = Earlier(self._model) if continues else None
-            with ClusterChain(distributed.get_client(), X, earlier is None) as source:
-                chain = self._fit_source(source, request, progress, earlier)
+            with Cluster(distributed.get_client(), X.numblocks[0]) as cluster:
+                chain = self._fit_source(OnCluster(cluster, X), request, progress, earlier)
                 self.doc_topic_, self.assignments_ = chain.results(self.alpha_)
         return self
 
@@ -106,13 +102,15 @@ class DaskGibbsLDA(BaseGibbsLDA):
         check_columns(self, X)
         return X, dask.delayed(model, traverse=False)
 
-    def transform(self, X: Any) -> da.Array:
+    def transform(self, X: Any, *, normalize: bool = True) -> da.Array:
         """Infer each document's mixture of topics, lazily and chunk by chunk.
 
         Parameters
         ----------
         X : dask array of shape (n_samples, n_features)
             Word counts.
+        normalize : bool, default=True
+            False gives each topic's expected tokens plus alpha, as scikit-learn's LDA does.
 
         Returns
         -------
@@ -121,7 +119,9 @@ class DaskGibbsLDA(BaseGibbsLDA):
         """
         X, model = self._for_blocks(X)
         chunks = X.chunks[0], (len(self.alpha_),)
-        return X.map_blocks(_transform_block, model, chunks=chunks, meta=np.empty((0, 0)))
+        return X.map_blocks(
+            _transform_block, model, normalize, chunks=chunks, meta=np.empty((0, 0))
+        )
 
     def score(self, X: Any, y: Any = None) -> float:
         """Held-out log-likelihood per token, as in :meth:`sklearn_gibbslda.GibbsLDA.score`.

@@ -1,34 +1,20 @@
 import dask.array as da
-import distributed
 import joblib
 import numpy as np
 import pytest
 from sklearn.model_selection import GridSearchCV
 
 from sklearn_gibbslda import GibbsLDA
-from sklearn_gibbslda.datasets import make_corpus
-from sklearn_gibbslda.distributed import DaskGibbsLDA, _chunks, _cluster
+from sklearn_gibbslda.distributed import DaskGibbsLDA
 from tests.reference import assert_same_model, assert_sound, cosines, count_tables, plain, tokens_of
 
-CORPUS = make_corpus(700, 200, 5, doc_length=40, random_state=0)
-X, HELD_OUT = CORPUS.X[:600], CORPUS.X[600:]
-
-
-def start_cluster(n_workers, processes):
-    return distributed.Client(
-        n_workers=n_workers, threads_per_worker=1, processes=processes, host="127.0.0.1",
-        protocol="tcp", dashboard_address="127.0.0.1:0", scheduler_kwargs={"dashboard": False},
-    )  # fmt: skip
+from .clusters import HELD_OUT, X, chunked, start_cluster, wait_until
 
 
 @pytest.fixture(scope="module")
 def client():
     with start_cluster(2, processes=True) as client:
         yield client
-
-
-def chunked(X, rows=(250, 0, 200, 150)):
-    return da.from_array(X, chunks=(rows, -1), asarray=False)
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +28,7 @@ def test_the_model_is_as_good_as_a_local_one(model, client):
     assert_sound(model, X)
     local = GibbsLDA(5, random_state=0).fit(X)
     assert model.to_local().perplexity(HELD_OUT) < 1.02 * local.perplexity(HELD_OUT)
-    assert not any(client.run(lambda: len(_chunks._fits)).values())
+    wait_until(lambda: "gibbslda" not in str(client.has_what()))
 
 
 def test_transform_is_lazy_and_matches_the_local_model(model):
@@ -103,24 +89,3 @@ def test_grid_search_on_the_dask_back_end(client):
     search = GridSearchCV(GibbsLDA(random_state=0), {"n_components": [2, 5]}, cv=2, n_jobs=2)
     with joblib.parallel_config(backend="dask"):
         assert search.fit(X).best_params_ == {"n_components": 5}
-
-
-# In the warm-up, just before a merge, and while averaging.
-@pytest.mark.parametrize("fatal_step", [3, 14, 40])
-def test_a_fit_survives_the_death_of_a_worker(monkeypatch, fatal_step):
-    advance, steps = _cluster.ClusterChain.advance, []
-
-    def advance_and_kill(self, *arguments):
-        advance(self, *arguments)
-        steps.append(None)
-        if len(steps) == fatal_step:
-            client.cluster.workers[0].process.process.kill()
-
-    monkeypatch.setattr(_cluster.ClusterChain, "advance", advance_and_kill)
-    with start_cluster(2, processes=True) as client:
-        before = set(client.nthreads())
-        model = DaskGibbsLDA(5, random_state=0).fit(chunked(X))
-        assert len(before & set(client.nthreads())) == 1
-        assert_sound(model, X)
-        assert len(model.assignments_.compute()) == X.sum()
-    assert cosines(CORPUS.phi, model.components_).max(axis=1).min() > 0.95

@@ -1,0 +1,245 @@
+"""A chain whose tokens live on Dask's workers. The client sees only their summed counts."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from operator import getitem
+from typing import Any, NamedTuple, TypeVar
+
+import dask.array as da
+import numpy as np
+from dask.task_spec import TaskRef
+from distributed import Future
+from numpy.typing import NDArray
+
+from .._fitting.start import FoldedIn, Start
+from .._kernels.tables import CountTable
+from .._model.priors import Histogram, Priors, Summary
+from .._model.topic_model import TopicModel
+from .._sampling.chain import (
+    Mean,
+    Relabelling,
+    SweepPriors,
+    histogram_of,
+    relabel_counts,
+    table_of,
+    without,
+)
+from .._sampling.corpus import prefers_sparse
+from . import _chunks
+from ._cluster import UNREADABLE, Cluster, despite_losses
+from ._graph import Graph, new_name
+from ._tally import matrix_to_histogram
+
+Result = TypeVar("Result")
+
+
+def sweeps_per_exchange(n_chunks: int) -> int:
+    return 5
+
+
+class Generation(NamedTuple):
+    """The chunks after a step, and the sum of their tallies and the fixed counts."""
+
+    samples: list[Future]
+    everyone: Future
+
+
+class ClusterChain:
+    """A `State`. Each step is a graph that leads from one generation to the next.
+
+    The first generation comes from a scattered value. Dask cannot compute that again, so it
+    forgets each generation that we let go of: the graph does not grow, and a lost worker does
+    not set off a replay of the whole fit. We hold on to the last but one, from which Dask
+    repeats a task whose worker was retired just as it finished.
+    """
+
+    shortest_stretch = 5
+
+    def __init__(
+        self,
+        cluster: Cluster,
+        counts: list[Future],
+        census: _chunks.Census,
+        columns: NDArray[np.int32],
+        start: Start,
+    ) -> None:
+        self._cluster, self._counts, self._census = cluster, counts, census
+        self._columns, self._start, self._fixed_counts = columns, start, start.fixed_counts
+        self._words = np.arange(len(columns), dtype=np.int32)
+        self._word_mean = Mean(len(columns), self._words)
+        self._doc_lengths = matrix_to_histogram(census.doc_lengths)
+        self.n_tokens, self.n_docs = int(census.column_counts.sum()), int(census.doc_lengths.sum())
+        self._priors: Priors | None = None
+        self._must_record = False
+        self._tokens: list[Future] = []
+        self._current: Generation | None = None
+        despite_losses(lambda _: self._load(start, {}))
+
+    def _load(self, start: Start, kept: dict[int, tuple[Future, Future]]) -> None:
+        """Start all chunks but the `kept` ones, whose tokens and samples are given."""
+        plan = self._cluster.scatter(new_name("start"), (self._columns, start))
+        graph, chunks = self._cluster.new_graph(), []
+        for i, counts in enumerate(self._counts):
+            if i in kept:
+                chunks.append(kept[i])
+                continue
+            if counts.cancelled():
+                raise RuntimeError(UNREADABLE)
+            both = graph.add(i, _chunks.start, counts, i, plan)
+            chunks.append((graph.add(i, getitem, both, 0), graph.add(i, getitem, both, 1)))
+        tokens, samples = map(list, zip(*chunks, strict=True))
+        self._tokens = self._commit(graph, samples, self._fixed_counts, tokens)
+        self._previous = plan, self._previous
+
+    def _sum(self, graph: Graph, samples: Sequence[TaskRef], fixed_counts: Any) -> TaskRef:
+        total = graph.sum(samples)
+        if not fixed_counts.nnz:
+            return total
+        return graph.add(0, _chunks.with_fixed_counts, total, fixed_counts.tocoo())
+
+    def _commit(
+        self,
+        graph: Graph,
+        samples: Sequence[TaskRef],
+        fixed_counts: Any,
+        more: Sequence[TaskRef] = (),
+    ) -> list[Future]:
+        """Run a step and go on from its `samples`. Returns the futures of `more`."""
+        total = self._sum(graph, samples, fixed_counts)
+        everyone, *others = self._cluster.run(graph, [total, *samples, *more])
+        (self._tally,) = self._cluster.fetch([everyone])
+        self._previous, self._current = self._current, Generation(others[: len(samples)], everyone)
+        self._fixed_counts, self._table = fixed_counts, None
+        self.totals, self.n_topics = self._tally.totals, len(self._tally.totals)
+        return others[len(samples) :]
+
+    def _restore(self) -> None:
+        """Read the lost chunks again, and fold them in against the last summed counts."""
+        chunks = list(zip(self._tokens, self._current.samples, strict=True))
+        held = self._cluster.held([future for chunk in chunks for future in chunk])
+        kept = {i: chunk for i, chunk in enumerate(chunks) if held.issuperset(chunk)}
+        start = self._start
+        if len(kept) < len(chunks):
+            warnings.warn(
+                f"{len(chunks) - len(kept)} of the {len(chunks)} chunks were lost with a worker. "
+                "They are read again and folded in against the current topics. The fit goes on, "
+                "but will differ from another with the same random_state.",
+                stacklevel=2,
+            )
+            start = replace(start, origin=FoldedIn(self._model()), fixed_counts=self._fixed_counts)
+        self._load(start, kept)
+
+    def _model(self) -> TopicModel:
+        """The current topics, with the chain's words as columns."""
+        priors = Priors.given(None, None, self.n_topics, len(self._words))
+        if self._priors is not None:
+            alpha, beta = self._priors.alpha, self._priors.word_beta
+            priors = priors.resumed(np.resize(alpha.mean(), self.n_topics), beta)
+        return TopicModel.of_counts(
+            self._tally.word_counts.toarray().astype(np.float64), priors, self._start.seed
+        )
+
+    def _step(self, step: Callable[[Graph], Result]) -> Result:
+        """Do all of a step, from its beginning again if state is lost on the way."""
+
+        def attempt(follows_loss: bool) -> Result:
+            if follows_loss:
+                self._restore()
+            return step(self._cluster.new_graph())
+
+        return despite_losses(attempt)
+
+    def _each(
+        self,
+        graph: Graph,
+        function: Callable[..., Any],
+        *arguments: Any,
+        samples: Sequence[TaskRef] = (),
+        name: str | None = None,
+    ) -> list[TaskRef]:
+        """A task for each chunk, which takes its tokens and its current sample or that given."""
+        chunks = zip(self._tokens, samples or self._current.samples, strict=True)
+        return [
+            graph.add(i, function, *chunk, *arguments, name=name) for i, chunk in enumerate(chunks)
+        ]
+
+    def advance(self, priors: Priors, streams: Sequence[int], relaxed: bool = False) -> None:
+        self._priors = priors
+        length = sweeps_per_exchange(len(self._tokens))
+
+        def step(graph: Graph) -> None:
+            shared: Any = SweepPriors(priors.alpha, priors.word_beta, priors.beta_sum)
+            if priors.word_beta.ndim:  # too large to go with every task
+                shared = graph.add(0, SweepPriors, *shared)
+            samples: Sequence[TaskRef] = ()
+            everyone: TaskRef = self._current.everyone
+            for first in range(0, len(streams), length):
+                if first:
+                    everyone = self._sum(graph, samples, self._fixed_counts)
+                record, some = self._must_record and not first, streams[first : first + length]
+                samples = self._each(
+                    graph, _chunks.sweep, record, everyone, shared, some, relaxed, samples=samples
+                )
+            self._commit(graph, samples, self._fixed_counts)
+
+        self._step(step)
+        self._must_record = False
+
+    def relabel(self, change: Relabelling) -> None:
+        def step(graph: Graph) -> None:
+            samples = self._each(graph, _chunks.relabel, self._must_record, change)
+            self._commit(graph, samples, relabel_counts(self._fixed_counts, change))
+
+        self._step(step)
+        self._must_record = False
+
+    def doc_pooling_gains(self, alpha: float) -> NDArray[np.float64]:
+        def step(graph: Graph) -> NDArray[np.int64]:
+            total = graph.sum(self._each(graph, _chunks.pooling_gains, alpha))
+            return self._cluster.fetch(self._cluster.run(graph, [total]))[0]
+
+        return self._step(step) * _chunks.GAIN_UNIT
+
+    @property
+    def word_topic(self) -> CountTable:
+        if self._table is None:
+            sparse = prefers_sparse(self.n_topics, self._census.column_counts)
+            self._table = table_of(self._tally.word_counts, 0, sparse)
+        return self._table
+
+    def summary(self, by_word: bool) -> Summary:
+        return Summary(
+            matrix_to_histogram(self._tally.doc_histogram),
+            self._doc_lengths,
+            histogram_of(self.word_topic, self._words if by_word else None),
+            Histogram.of_values(self.totals),
+        )
+
+    def record(self) -> None:
+        self._word_mean.add(self.word_topic)
+        self._must_record = True  # the documents' part travels with the next step
+
+    def mean_word_counts(self, final: bool) -> NDArray[np.float64]:
+        return without(self._word_mean.value(self.word_topic, final), self._fixed_counts)
+
+    def results(self, alpha: NDArray[np.float64]) -> tuple[da.Array, da.Array]:
+        """Theta and the assignments, as arrays that stay on the workers after the fit."""
+
+        def step(graph: Graph) -> list[Future]:
+            thetas = self._each(graph, _chunks.doc_topic, self._must_record, alpha, name="theta")
+            topics = self._each(graph, _chunks.assignments, name="assignments")
+            return self._cluster.run(graph, thetas + topics)
+
+        parts = self._cluster.hand_over(self._step(step))
+        sizes = [size for _, size in sorted(self._census.sizes.items())]
+        return (
+            _join(parts[: len(sizes)], [(s.n_rows, self.n_topics) for s in sizes], np.float64),
+            _join(parts[len(sizes) :], [(s.n_tokens,) for s in sizes], np.uint16),
+        )
+
+
+def _join(parts: list[Future], shapes: list[tuple[int, ...]], dtype: type) -> da.Array:
+    return da.concatenate(
+        [da.from_delayed(part, shape, dtype) for part, shape in zip(parts, shapes, strict=True)]
+    )

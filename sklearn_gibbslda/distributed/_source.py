@@ -1,0 +1,72 @@
+"""The documents of a fit, as chunks of rows on Dask's workers."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import dask
+import dask.array as da
+import numpy as np
+from dask.highlevelgraph import HighLevelGraph
+from dask.task_spec import Task, TaskRef
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, vstack
+
+from .._estimator.validation import check_has_tokens
+from .._fitting.start import Start
+from .._kernels.rows import mix_seed
+from .._utils.matrices import LARGEST_TOTAL
+from .._utils.threads import Team
+from . import _chunks
+from ._chain import ClusterChain
+from ._cluster import UNREADABLE, Cluster, Lost
+from ._graph import Graph, new_name
+
+
+class OnCluster:
+    """A `Source`. X is computed once, and the workers keep its checked counts."""
+
+    def __init__(self, cluster: Cluster, X: da.Array) -> None:
+        self._cluster, self.team = cluster, Team()
+        (X,) = dask.optimize(X)
+        name, numbers = new_name("counts"), range(X.numblocks[0])
+        tasks = {
+            (name, i): Task((name, i), _chunks.counts_of, TaskRef((X.name, i, 0))) for i in numbers
+        }
+        with _reading():
+            self._counts = cluster.run_tasks(
+                HighLevelGraph.from_collections(name, tasks, [X]), list(tasks)
+            )
+            graph = Graph([None for _ in numbers])
+            parts = [graph.add(i, _chunks.census, self._counts[i], i, X.shape[1]) for i in numbers]
+            (self._census,) = cluster.fetch(cluster.run(graph, [graph.sum(parts)]))
+        self.column_counts = self._census.column_counts
+        self.n_docs = int(self._census.doc_lengths.sum())
+        check_has_tokens(self.column_counts.sum(), "learn from")
+        if self.column_counts.max() > LARGEST_TOTAL:
+            raise ValueError(
+                f"A word occurs more than {LARGEST_TOTAL:,} times in X, which would overflow "
+                "the counts. Drop the most frequent words, or fit on a sample."
+            )
+        cluster.settle(self._counts, [self._census.sizes[i].n_tokens for i in numbers])
+
+    def sample(self, columns: NDArray[np.int32], share: float, seed: int) -> csr_array:
+        graph = self._cluster.new_graph()
+        parts = [
+            graph.add(i, _chunks.some_rows, counts, columns, share, mix_seed(seed, i))
+            for i, counts in enumerate(self._counts)
+        ]
+        with _reading():
+            rows = self._cluster.fetch(self._cluster.run(graph, parts))
+        return _chunks.counts_of(vstack(rows, format="csr"))
+
+    def start_chain(self, columns: NDArray[np.int32], start: Start) -> ClusterChain:
+        return ClusterChain(self._cluster, self._counts, self._census, columns, start)
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    """Dask itself reads a lost chunk again if it can, so a loss that reaches us is final."""
+    try:
+        yield
+    except Lost as error:
+        raise RuntimeError(UNREADABLE) from error

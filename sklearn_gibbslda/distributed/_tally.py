@@ -1,0 +1,72 @@
+"""The counts that travel between machines, and their sums."""
+
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from .._model.priors import Histogram
+from .._utils.matrices import LARGEST_TOTAL
+from .._utils.slices import offsets_of
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Sums over chunks. All are whole numbers, so any grouping gives the same result."""
+
+    word_counts: csr_array  # (words, topics)
+    totals: NDArray[np.int64]
+    doc_histogram: csr_array  # from `histogram_to_matrix`
+
+    @classmethod
+    def of(cls, word_counts: csr_array, documents: Histogram) -> Self:
+        n_words, n_topics = word_counts.shape
+        totals = np.ones(n_words, np.int64) @ word_counts
+        return cls(word_counts, totals, histogram_to_matrix(documents, n_topics))
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(*(getattr(self, f.name) + getattr(other, f.name) for f in fields(self)))
+
+    def __sizeof__(self) -> int:
+        return bytes_in(self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The word counts travel in the narrowest types that hold them."""
+        counts = self.word_counts
+        narrow = [
+            values.astype(np.min_scalar_type(values.max(initial=0)))
+            for values in (counts.data, counts.indices, np.diff(counts.indptr))
+        ]
+        return _widen, (*narrow, self.totals, self.doc_histogram)
+
+
+def _widen(
+    counts: NDArray, topics: NDArray, lengths: NDArray, totals: NDArray, doc_histogram: csr_array
+) -> Tally:
+    index_type = np.int32 if len(counts) < 2**31 else np.int64
+    starts = offsets_of(lengths).astype(index_type)
+    arrays = counts.astype(np.int32), topics.astype(index_type), starts
+    return Tally(csr_array(arrays, shape=(len(lengths), len(totals))), totals, doc_histogram)
+
+
+def histogram_to_matrix(histogram: Histogram, n_topics: int) -> csr_array:
+    """A (topics, counts) matrix of frequencies, which does not grow when more are added."""
+    cells = histogram.topics.astype(np.int32), histogram.counts.astype(np.int32)
+    return csr_array((histogram.frequencies, cells), shape=(n_topics, LARGEST_TOTAL + 1))
+
+
+def matrix_to_histogram(matrix: csr_array) -> Histogram:
+    cells = matrix.tocoo()
+    return Histogram(cells.row, cells.col, cells.data)
+
+
+def bytes_in(holder: object) -> int:
+    """The size of an object's arrays. Dask spills, moves and scales by these figures."""
+    arrays = [
+        array
+        for value in vars(holder).values()
+        for array in (vars(value).values() if isinstance(value, csr_array) else [value])
+    ]
+    return sum(array.nbytes for array in arrays if isinstance(array, np.ndarray))
