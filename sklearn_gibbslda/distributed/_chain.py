@@ -13,7 +13,6 @@ from distributed import Future
 from numpy.typing import NDArray
 
 from .._fitting.start import FoldedIn, Start
-from .._kernels.tables import CountTable
 from .._model.priors import Histogram, Priors, Summary
 from .._model.topic_model import TopicModel
 from .._sampling.chain import (
@@ -70,16 +69,19 @@ class ClusterChain:
         self._word_mean = Mean(len(columns), self._words)
         self._doc_lengths = matrix_to_histogram(census.doc_lengths)
         self.n_tokens, self.n_docs = int(census.column_counts.sum()), int(census.doc_lengths.sum())
+        self._sparse = prefers_sparse(start.n_topics_wanted, census.column_counts)
         self._priors: Priors | None = None
         self._must_record = False
         self._tokens: list[Future] = []
-        self._current: Generation | None = None
+        self._current: Any = None  # a Generation, once the chunks have started
+        self._previous: object = None
         despite_losses(lambda _: self._load(start, {}))
 
     def _load(self, start: Start, kept: dict[int, tuple[Future, Future]]) -> None:
         """Start all chunks but the `kept` ones, whose tokens and samples are given."""
         plan = self._cluster.scatter(new_name("start"), (self._columns, start))
-        graph, chunks = self._cluster.new_graph(), []
+        graph = self._cluster.new_graph()
+        chunks: list[tuple[TaskRef, TaskRef]] = []
         for i, counts in enumerate(self._counts):
             if i in kept:
                 chunks.append(kept[i])
@@ -110,8 +112,9 @@ class ClusterChain:
         everyone, *others = self._cluster.run(graph, [total, *samples, *more])
         (self._tally,) = self._cluster.fetch([everyone])
         self._previous, self._current = self._current, Generation(others[: len(samples)], everyone)
-        self._fixed_counts, self._table = fixed_counts, None
+        self._fixed_counts = fixed_counts
         self.totals, self.n_topics = self._tally.totals, len(self._tally.totals)
+        self.word_topic = table_of(self._tally.word_counts, 0, self._sparse)
         return others[len(samples) :]
 
     def _restore(self) -> None:
@@ -199,14 +202,7 @@ class ClusterChain:
             total = graph.sum(self._each(graph, _chunks.pooling_gains, alpha))
             return self._cluster.fetch(self._cluster.run(graph, [total]))[0]
 
-        return self._step(step) * _chunks.GAIN_UNIT
-
-    @property
-    def word_topic(self) -> CountTable:
-        if self._table is None:
-            sparse = prefers_sparse(self.n_topics, self._census.column_counts)
-            self._table = table_of(self._tally.word_counts, 0, sparse)
-        return self._table
+        return self._step(step).astype(np.float64) * _chunks.GAIN_UNIT
 
     def summary(self, by_word: bool) -> Summary:
         return Summary(

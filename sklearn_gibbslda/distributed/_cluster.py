@@ -79,7 +79,7 @@ class Cluster:
 
     def settle(self, chunks: Sequence[Future], sizes: Sequence[int]) -> None:
         """Place the chunks from where they have been read, now that their sizes are known."""
-        holders = self._client.who_has(chunks)
+        holders = self._holders(chunks)
         self._places = [min(holders.get(chunk.key, ()), default=None) for chunk in chunks]
         self._sizes, self._placed_on = [size + 1 for size in sizes], {}
         self._call_roll()
@@ -94,8 +94,13 @@ class Cluster:
 
     def held(self, futures: Sequence[Future]) -> set[Future]:
         """Those that are in some worker's memory or on its disk."""
-        holders = self._client.who_has(futures)
+        holders = self._holders(futures)
         return {future for future in futures if holders.get(future.key)}
+
+    def _holders(self, futures: Sequence[Future]) -> dict[Any, list[str]]:
+        # `Client.who_has` raises if any of them has been lost for good.
+        keys = [future.key for future in futures]
+        return self._client.sync(self._client.scheduler.who_has, keys=keys)
 
     def scatter(self, key: str, value: Any) -> Future:
         """Send a value through the scheduler, once there is a worker to take it."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import dask
 import dask.array as da
@@ -27,14 +28,15 @@ class OnCluster:
 
     def __init__(self, cluster: Cluster, X: da.Array) -> None:
         self._cluster, self.team = cluster, Team()
-        (X,) = dask.optimize(X)
+        blocks: Any = dask.optimize(X)[0]
         name, numbers = new_name("counts"), range(X.numblocks[0])
-        tasks = {
-            (name, i): Task((name, i), _chunks.counts_of, TaskRef((X.name, i, 0))) for i in numbers
+        tasks: dict[Any, Task] = {
+            (name, i): Task((name, i), _chunks.counts_of, TaskRef((blocks.name, i, 0)))
+            for i in numbers
         }
         with _reading():
             self._counts = cluster.run_tasks(
-                HighLevelGraph.from_collections(name, tasks, [X]), list(tasks)
+                HighLevelGraph.from_collections(name, tasks, [blocks]), list(tasks)
             )
             graph = Graph([None for _ in numbers])
             parts = [graph.add(i, _chunks.census, self._counts[i], i, X.shape[1]) for i in numbers]

@@ -206,7 +206,7 @@ def test_the_graph_does_not_grow(own_client, before):
 
 
 @pytest.mark.parametrize(
-    ("method", "n"), [("advance", 1), ("relabel", 1), ("doc_pooling_gains", 1), ("results", 1)]
+    ("method", "n"), [("advance", 4), ("relabel", 1), ("doc_pooling_gains", 1), ("results", 1)]
 )
 def test_lost_chunks_are_folded_in_with_a_warning(own_client, before, method, n):
     before(method, n, lambda: kill(own_client, workers_of(own_client)[0]))
@@ -230,7 +230,6 @@ def test_no_sweep_is_skipped_when_the_only_process_is_killed(before):
     assert trace[3] > trace[1]  # it went on from the topics so far
 
 
-@pytest.mark.filterwarnings("ignore:.*lost with a worker")
 def test_scattered_chunks_cannot_be_read_again(own_client, before):
     parts = [X[:300], X[300:]]
     futures = [
@@ -239,5 +238,5 @@ def test_scattered_chunks_cannot_be_read_again(own_client, before):
     ]
     chunks = da.concatenate([da.from_delayed(f, (300, 200), meta=X[:0, :0]) for f in futures])
     before("advance", 2, lambda: kill(own_client, workers_of(own_client)[0]))
-    with pytest.raises(RuntimeError, match="scattered"):
+    with pytest.warns(UserWarning, match="lost"), pytest.raises(RuntimeError, match="scattered"):
         fit(chunks)
