@@ -22,9 +22,10 @@ from .._utils.matrices import column_totals
 # Under a megabyte, and the rare words of several thousand documents.
 MOST_WAITING = 2**15
 # What the token pattern leaves of contractions, and verbs that scikit-learn's list misses.
-_MORE_STOP_WORDS = frozenset(
-    ["ain", "aren", "couldn", "didn", "doesn", "don", "hadn", "hasn", "haven", "isn", "ll", "mustn", "shouldn", "ve", "wasn", "weren", "wouldn", "did", "does", "doing", "having", "shall"]
-)  # fmt: skip
+_MORE_STOP_WORDS = {
+    "ain", "aren", "couldn", "didn", "doesn", "don", "hadn", "hasn", "haven", "isn", "ll", "mustn",
+    "shouldn", "ve", "wasn", "weren", "wouldn", "did", "does", "doing", "having", "shall",
+}  # fmt: skip
 # Above a half, so that the words of the larger of two subjects stay.
 _MAX_DF = 0.8
 # Among fewer documents, a word that is in most of them may just be their subject.

@@ -1,99 +1,224 @@
-"""One batch of a stream: how it is sampled against earlier counts, and what is kept of it."""
+"""One batch of a stream: topics form on it, or it is sampled against the counts so far."""
 
 import math
 from dataclasses import replace
+from typing import NamedTuple, cast
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from .._kernels.rows import mix_seed
-from .._model.priors import Priors
+from .._model.priors import SMALLEST_PRIOR, Histogram, Priors, Summary
 from .._model.topic_model import TopicModel
-from .._sampling.chain import Chain
-from .._utils.matrices import LARGEST_TOTAL
+from .._sampling.chain import Chain, SweepPriors
+from .._sampling.corpus import Corpus
+from .._utils.slices import row_slices
 from .._utils.threads import Team
 from .fit import Fit, fit_topics, priors_for
-from .guidance import seed_word_counts
+from .guidance import seed_word_counts, seed_words_among, start_near_seed_words
 from .request import Request
-from .schedule import settling
 from .source import InMemory
-from .start import FoldedIn, Start
-from .training import Reporter, Trainer
+from .streaming_arrivals import Arrivals, waiting_topics
+from .streaming_counts import Batch
+from .training import History, Reporter, Trainer
 
-# Sweeps for the first batch, and for one that is small beside what came before.
-_MOST_SWEEPS, _FEWEST_SWEEPS = 220, 30
-# Earlier tokens were sampled under worse topics. In dividing a word among the topics, a
-# token counts in proportion to this power of its place in the stream.
-_RECENCY = 2
-# Priors learned from half-formed topics would keep them blurred, so batches are sampled
-# with a mean alpha no larger than this, and a beta no smaller.
-_SHARP_ALPHA, _SMOOTH_BETA = 0.05, 0.07
+# The constants were chosen on shuffled batches of 500 of 20 Newsgroups and IMDb reviews.
+# Sweeps for the first batch. Later ones get fewer, by this power of their share of the stream.
+_MOST_SWEEPS, _FEWEST_SWEEPS, _EFFORT_POWER = 220, 12, 0.75
+# Long documents show their topics in fewer sweeps, so a document gets at most this many draws.
+# A batch counts as at least so many documents, since a small one is quick anyway.
+_DRAWS_PER_DOCUMENT, _USUAL_BATCH = 24_000, 500
+# Priors learned from half-formed topics would keep them blurred, so "auto" samples batches with
+# an even alpha of at most this value and this sum, and with this beta.
+_ALPHA, _ALPHA_SUM, _BETA = 0.05, 1.0, 0.05
+# Earlier counts are too sure of themselves, and would hold each word in its first topic for good.
+# So a word's beta gains this many standard errors of its count in an average topic.
+_DOUBT = 0.4
 # Earlier counts far short of this are no topics yet, and a larger batch starts afresh.
 _TOKENS_TO_FORM_A_TOPIC = 100
-# Learned priors move as if this many documents per topic spoke for their present values.
+# A learned alpha moves as if this many documents per topic spoke for its present value.
 _PRIOR_INERTIA = 4
-
-
-def _for_sampling(priors: Priors) -> Priors:
-    alpha, beta = priors.alpha, priors.beta
-    return replace(
-        priors,
-        alpha=alpha * min(1, _SHARP_ALPHA / alpha.mean()) if priors.learn_alpha else alpha,
-        beta=np.asarray(np.maximum(beta, _SMOOTH_BETA)) if priors.learn_beta else beta,
-        learn_alpha=False,
-        learn_beta=False,
-    )
+# Recording a state costs half a sweep, and a look at it for the trace two.
+_MOST_DRAWS, _LOOKS, _SHORTEST_INTERVAL = 10, 3, 20
 
 
 def fit_batch(
     X: csr_array, request: Request, model: TopicModel | None, team: Team, report: Reporter
 ) -> Fit[Chain] | TopicModel:
     """Add the documents X to `model`. If they have no tokens, there is no chain to return."""
-    source, n_columns = InMemory(X, team), X.shape[1]
-    columns = np.arange(n_columns, dtype=np.int32)
-    priors = priors_for(request, columns, n_columns, model)
-    earlier = model.counts_of(columns) if model else np.zeros((n_columns, request.n_topics))
+    n_topics, n_columns = request.n_topics, X.shape[1]
+    past = model
+    if past is None or not X.nnz:
+        columns = np.zeros(0, np.int32) if model is None else model.columns
+        counts = np.zeros((0, n_topics)) if model is None else model.counts
+        priors = priors_for(request, columns, n_columns, model)
+        past = TopicModel.of_counts(counts, priors, request.seed)
     if not X.nnz:
-        return TopicModel.of_counts(earlier, priors, request.seed)
-    word_totals = earlier.sum(axis=1)
-    n_earlier, n_tokens = word_totals.sum(), int(source.column_counts.sum())
-    share = n_tokens / (n_tokens + n_earlier)
-    kept = (1 - share) ** _RECENCY
-    n_sweeps = max(_FEWEST_SWEEPS, round(_MOST_SWEEPS * math.sqrt(share)))
-    batch = replace(request, max_iter=min(request.max_iter, n_sweeps))
-    if model is None or n_earlier < min(n_tokens, _TOKENS_TO_FORM_A_TOPIC * request.n_topics) / 2:
-        formed = fit_topics(source, batch, report)
-        chain, history = formed.chain, formed.history
-        counts = formed.model.counts_of(columns)
-        sampled_with = priors.resumed(formed.model.alpha, formed.model.beta)
+        return past
+    batch = Batch(X, past)
+    request = replace(request, max_iter=min(request.max_iter, _count_sweeps(batch)))
+    priors = priors_for(request, batch.all_columns, n_columns, past)
+    is_waiting = waiting_topics(batch, request.seed_words)
+    if batch.n_earlier >= min(batch.n_tokens, _TOKENS_TO_FORM_A_TOPIC * n_topics) / 2:
+        arrivals = Arrivals(batch, request.seed_words, is_waiting)
+        batch.past = arrivals.past
+        corpus = Corpus(batch.X, n_topics, request.n_shards, team)
+        topics = _first_topics(batch, corpus, arrivals, is_waiting, _seed_of(batch, request))
+    elif is_waiting.any():
+        formed = fit_topics(InMemory(X, team), _without(is_waiting, request), lambda _: False)
+        corpus = formed.chain.corpus
+        topics = np.flatnonzero(~is_waiting).astype(np.uint16)[formed.chain.topics]
+        priors = priors.resumed(np.full(n_topics, formed.model.alpha.mean()), formed.model.beta)
     else:
-        batch = replace(batch, tol=None, seed=mix_seed(request.seed, round(n_earlier)))
-        sampled_with = _for_sampling(priors)
-        scale = kept * min(1, LARGEST_TOTAL / 2 / word_totals.max())
-        fixed_counts = csr_array((earlier * scale + 0.5).astype(np.int32)) + seed_word_counts(
-            request.seed_words, word_totals * scale + source.column_counts, request.n_topics
-        )
-        origin = FoldedIn(replace(model, alpha=sampled_with.alpha, seed=batch.seed))
-        start = Start(origin, fixed_counts, request.n_topics, request.n_shards, batch.seed)
-        chain = source.start_chain(columns, start)
-        history = Trainer(chain, sampled_with, batch, report).run(settling(batch))
-        counts = chain.mean_word_counts(final=True)
-
-    # Each word's counts add up to its occurrences so far.
-    counts += kept * earlier
-    weights = counts.sum(axis=1)
-    counts *= ((word_totals + source.column_counts) / np.where(weights, weights, 1))[:, np.newaxis]
-    priors = _priors_after(priors, sampled_with, chain, share)
-    return Fit(TopicModel.of_counts(counts, priors, request.seed), chain, history)
+        formed = fit_topics(InMemory(X, team), request, report)
+        if not batch.n_earlier:
+            return formed
+        counts = batch.added_to_past(formed.model.counts.copy())
+        priors = priors.resumed(formed.model.alpha, formed.model.beta)
+        return replace(formed, model=TopicModel.of_counts(counts, priors, request.seed))
+    return _BatchRun(batch, corpus, topics, priors, is_waiting, request).run(report)
 
 
-def _priors_after(before: Priors, sampled_with: Priors, chain: Chain, share: float) -> Priors:
-    state = chain.summary(by_word=before.beta.ndim > 0)
-    learned = replace(before, alpha=sampled_with.alpha, beta=sampled_with.beta).updated(state)
-    evidence = chain.n_docs / (chain.n_docs + _PRIOR_INERTIA * chain.n_topics)
-    step = evidence * math.sqrt(share)
+def _count_sweeps(batch: Batch) -> int:
+    most = _DRAWS_PER_DOCUMENT * max(batch.n_docs, _USUAL_BATCH) / batch.n_tokens
+    return max(_FEWEST_SWEEPS, round(min(_MOST_SWEEPS, most) * batch.share**_EFFORT_POWER))
+
+
+def _seed_of(batch: Batch, request: Request) -> int:
+    return mix_seed(request.seed, round(batch.n_earlier))
+
+
+def _without(is_waiting: NDArray[np.bool_], request: Request) -> Request:
+    """The request for the topics that do not wait."""
+    kept = np.flatnonzero(~is_waiting)
     return replace(
-        before,
-        alpha=before.alpha + step * (learned.alpha - before.alpha),
-        beta=np.asarray(before.beta + step * (learned.beta - before.beta)),
+        request,
+        n_topics=len(kept),
+        alpha=request.alpha[kept] if np.ndim(request.alpha) else request.alpha,  # type: ignore[index]
+        seed_words=[words for t, words in enumerate(request.seed_words) if not is_waiting[t]],
     )
+
+
+def _first_topics(
+    batch: Batch, corpus: Corpus, arrivals: Arrivals, is_waiting: NDArray[np.bool_], seed: int
+) -> NDArray[np.uint16]:
+    """At random, which the earlier counts put right in a sweep or two, except for arrivals."""
+    generator, choices = np.random.default_rng(seed), np.flatnonzero(~is_waiting).astype(np.uint16)
+    topics = np.empty(corpus.n_tokens, np.uint16)
+    for part in row_slices(corpus.n_tokens, 1):
+        topics[part] = choices[generator.integers(len(choices), size=len(topics[part]), dtype="u2")]
+    if any(arrivals.seeds):
+        start_near_seed_words(topics, batch.X, corpus, arrivals.seeds, seed)
+    for topic, words in arrivals.words.items():
+        topics[np.isin(corpus.columns, words)[corpus.words[: corpus.n_tokens]]] = topic
+    return topics
+
+
+class _Phase(NamedTuple):
+    name: str
+
+
+class _BatchRun:
+    """Sweeps over a batch, the later half of them averaged. Reporters read it like a Trainer."""
+
+    def __init__(
+        self,
+        batch: Batch,
+        corpus: Corpus,
+        topics: NDArray[np.uint16],
+        priors: Priors,
+        is_waiting: NDArray[np.bool_],
+        request: Request,
+    ) -> None:
+        self._batch, self._priors, self._request = batch, priors, request
+        fixed_counts, others = batch.fixed_counts()
+        if request.seed_words:
+            # Their weight is set by the whole stream, not only by this batch's words.
+            occurrences = batch.scale * batch.all_earlier
+            occurrences[batch.rows] += batch.occurrences
+            seed_words = seed_words_among(request.seed_words, batch.all_columns)
+            fixed_counts += seed_word_counts(seed_words, occurrences, request.n_topics)[batch.rows]
+        self.chain = Chain(corpus, topics, fixed_counts)
+        self.chain.totals += others
+        self._sweep_priors = _for_sampling(priors, batch, is_waiting)
+        # The same priors, for a chain whose words are only some of those that they cover.
+        self._batch_priors = replace(
+            priors, n_columns=priors.n_words, columns=batch.columns, covers_all_columns=True
+        )
+        self.n_sweeps = 0
+        self.trace: list[tuple[int, float]] = []
+        self._baseline = self._batch_priors.log_likelihood(
+            _summary_of(fixed_counts, others, by_word=priors.beta.ndim > 0)
+        )
+
+    def run(self, report: Reporter) -> Fit[Chain]:
+        end, seed = self._request.max_iter, _seed_of(self._batch, self._request)
+        draws = range(end, end // 2, -1)
+        draws = draws[:: math.ceil(len(draws) / min(_MOST_DRAWS, self._request.n_draws))]
+        looks, stopped = range(end, 0, -max(_SHORTEST_INTERVAL, end // _LOOKS))[:_LOOKS], False
+        for pause in sorted({*draws, *looks}):
+            streams = [mix_seed(seed, sweep) for sweep in range(self.n_sweeps, pause)]
+            self.chain.advance(self._sweep_priors, streams, relaxed=True)
+            self.n_sweeps = pause
+            self.phase = _Phase("averaging" if pause >= draws[-1] else "burn-in")
+            if pause in draws:
+                self.chain.record()
+            if pause in looks and (stopped := self._look(report)):
+                break
+        n_burn_in = min(self.n_sweeps, draws[-1] - 1)
+        history = History(np.array(self.trace, float), self.n_sweeps, n_burn_in, stopped=stopped)
+        return Fit(self.model(), self.chain, history)
+
+    def _look(self, report: Reporter) -> bool:
+        """The trace holds log p(the batch's words and assignments | the earlier counts)."""
+        self._state = self.chain.summary(by_word=self._priors.beta.ndim > 0)
+        log_likelihood = self._batch_priors.log_likelihood(self._state) - self._baseline
+        self.trace.append((self.n_sweeps, log_likelihood))
+        return report(cast(Trainer, self))
+
+    def model(self, final: bool = True) -> TopicModel:
+        """The stream's topics with this batch as it stands."""
+        batch, priors = self._batch, self._priors
+        counts = batch.added_to_past(self.chain.mean_word_counts(final))
+        if priors.learn_alpha:
+            sampled_with = replace(priors, alpha=self._sweep_priors.alpha, learn_beta=False)
+            evidence = batch.n_docs / (batch.n_docs + _PRIOR_INERTIA * len(priors.alpha))
+            step = (
+                evidence
+                * batch.share**0.5
+                * (sampled_with.updated(self._state).alpha - priors.alpha)
+            )
+            is_waiting = self._sweep_priors.alpha <= SMALLEST_PRIOR
+            priors = replace(
+                priors, alpha=np.where(is_waiting, SMALLEST_PRIOR, priors.alpha + step)
+            )
+        if priors.learn_beta:
+            priors = replace(
+                priors, beta=np.asarray(priors.beta + batch.share * (_BETA - priors.beta))
+            )
+        return TopicModel.of_counts(counts, priors, self._request.seed)
+
+
+def _for_sampling(priors: Priors, batch: Batch, is_waiting: NDArray[np.bool_]) -> SweepPriors:
+    alpha = priors.alpha
+    if priors.learn_alpha:
+        # An even alpha lets a topic that has dwindled grow again.
+        alpha = np.full(len(alpha), min(_ALPHA, _ALPHA_SUM / len(alpha)))
+    alpha = np.where(is_waiting, SMALLEST_PRIOR, alpha)
+    if not priors.learn_beta:
+        beta = priors.beta[batch.columns] if priors.beta.ndim else priors.beta
+        return SweepPriors(alpha, beta, priors.beta_sum)
+    beta = _DOUBT * np.sqrt(batch.all_earlier * (batch.scale / len(alpha)))
+    beta += _BETA
+    return SweepPriors(alpha, beta[batch.rows], float(beta.sum()))
+
+
+def _summary_of(counts: csr_array, others: NDArray[np.int64], by_word: bool) -> Summary:
+    """The state of a chain that has only these fixed counts, and `others` in its totals."""
+    cells, nothing = counts.tocoo(), Histogram.of_values(others[:0])
+    words = Histogram.of_values(cells.data)
+    if by_word:
+        words = Histogram(cells.row, cells.data, np.ones_like(cells.data))
+    totals = others + np.bincount(cells.col, cells.data, len(others)).astype(np.int64)
+    return Summary(nothing, nothing, words, Histogram.of_values(totals))

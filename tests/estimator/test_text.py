@@ -230,3 +230,17 @@ def test_a_saved_stream_goes_on_as_if_unbroken(texts):
         assert loaded.topic_names_ == {0: "pets"}
     with pytest.raises(ValueError, match="Upgrade"):
         TextLDA().__setstate__(model.__getstate__() | {"_format_version": 99})
+
+
+@pytest.mark.parametrize("seed_words", [None, {"arts": ["Art0"]}])
+def test_a_theme_with_new_words_arrives_half_way(seed_words):
+    model = TextLDA(GibbsLDA(4, random_state=0), seed_words=seed_words)
+    for seed in range(4):
+        model.partial_fit(texts_on(THEMES[:3], 100, seed))
+    before = themes_of(model)
+    for seed in range(4, 8):
+        model.partial_fit(texts_on(THEMES, 100, seed))
+    after = themes_of(model)
+    assert sorted(after) == sorted(THEMES)
+    assert all(old == new for old, new in zip(before, after, strict=True) if new != "art")
+    assert seed_words is None or after[0] == "art"

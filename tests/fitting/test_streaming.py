@@ -1,15 +1,27 @@
 import copy
 import pickle
+import tracemalloc
 from dataclasses import replace
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 import pytest
+import scipy.sparse as sp
 
 from sklearn_gibbslda import GibbsLDA
+from sklearn_gibbslda._fitting import streaming_counts
 from sklearn_gibbslda.datasets import make_corpus
-from tests.reference import assert_same_model, assert_sound, cosines
+from tests.reference import (
+    assert_same_model,
+    assert_sound,
+    cosines,
+    count_tables,
+    log_joint,
+    plain,
+    tokens_of,
+)
 
+SEED = 0
 CORPUS = make_corpus(1300, 300, 6, doc_length=40, random_state=0)
 X, HELD_OUT = CORPUS.X[:1000], CORPUS.X[1000:]
 
@@ -71,3 +83,105 @@ def test_counts_beyond_32_bits_do_not_overflow():
     before = model.components_
     assert np.diag(cosines(before, stream(model, [500, 600]).components_)).min() > 0.99
     assert np.isfinite(model.log_likelihoods_).all()
+
+
+def test_unused_columns_change_no_count():
+    places = np.sort(np.random.default_rng(0).choice(2**24, X.shape[1], replace=False))
+    wide_X = sp.csr_array((X.data, places[X.indices], X.indptr), (X.shape[0], 2**24))
+    narrow, wide = stream(GibbsLDA(6, random_state=0), [0, 20, 40, 60]), GibbsLDA(6, random_state=0)
+    for start in (0, 20, 40):
+        wide.partial_fit(wide_X[start : start + 20])
+    np.testing.assert_array_equal(wide.assignments_, narrow.assignments_)
+    np.testing.assert_array_equal(wide._model.counts, narrow._model.counts)
+    np.testing.assert_array_equal(wide._model.columns, places[narrow._model.columns])
+
+
+def test_a_wide_batch_keeps_to_the_documented_memory():
+    n_topics, generator = 60, np.random.default_rng(0)
+    first, second = (sp.csr_array(generator.poisson(0.03, (60, 30_000))) for _ in range(2))
+    model = GibbsLDA(n_topics, max_iter=4, tol=None, random_state=0).partial_fit(first)
+    tracemalloc.start()
+    model.partial_fit(second)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 12 * second.sum() + n_topics * (10 * 60 + 20 * len(model._model.columns))
+
+
+@pytest.mark.parametrize("beta", [0.1, np.linspace(0.05, 0.5, 300)], ids=["one", "per word"])
+def test_the_trace_is_the_likelihood_of_the_batch_given_the_past(beta, monkeypatch):
+    monkeypatch.setattr(streaming_counts, "_RECENCY", 0)
+    model = plain(3, beta=beta).partial_fit(X[:30])
+    past = model.topic_word_counts_.T
+    docs, words = tokens_of(X[30:40])
+    model.partial_fit(X[30:40])
+    doc_topic, word_topic = count_tables((10, 300), docs, words, model.assignments_, 3)
+    before = log_joint(np.zeros((0, 3)), past, model.alpha_, beta)
+    expected = log_joint(doc_topic, past + word_topic, model.alpha_, beta) - before
+    np.testing.assert_allclose(model.log_likelihoods_[-1], [5, expected])
+    np.testing.assert_allclose(model.topic_word_counts_.T, past + word_topic)
+
+
+def batches_on(themes, n_batches, size, generator):
+    """Documents of 40 tokens, each on one theme. Theme t has the 50 columns from 50 t."""
+    for _ in range(n_batches):
+        words = 50 * generator.choice(themes, (size, 1)) + generator.integers(50, size=(size, 40))
+        yield np.array([np.bincount(row, minlength=300) for row in words])
+
+
+def theme_shares(model):
+    return model.components_.reshape(-1, 6, 50).sum(axis=2)
+
+
+@pytest.mark.parametrize("seed_topics", [None, [[200, 201]]], ids=["unguided", "guided"])
+@pytest.mark.parametrize(
+    ("n_batches", "size", "later_themes"),
+    [(4, 200, range(5)), (4, 200, [4]), (40, 10, range(5)), (4, 200, range(6))],
+    ids=["among the others", "alone", "in a trickle", "two at once"],
+)
+def test_a_late_theme_gets_a_topic_and_the_others_keep_theirs(
+    seed_topics, n_batches, size, later_themes
+):
+    generator, n_topics = np.random.default_rng(SEED), max(later_themes) + 1
+    model = GibbsLDA(n_topics, seed_topics=seed_topics, random_state=SEED)
+    for batch in chain(
+        *(batches_on(range(4), *shape, generator) for shape in [(1, 200), (n_batches, size)])
+    ):
+        model.partial_fit(batch)
+    before = theme_shares(model)
+    for batch in batches_on(later_themes, n_batches, size, generator):
+        model.partial_fit(batch)
+    after = theme_shares(model)
+    assert after.max(axis=0)[:n_topics].min() > 0.9
+    assert before[after.argmax(axis=0)[:4], range(4)].min() > 0.9
+    assert seed_topics is None or after[0, 4] > 0.9
+
+
+def test_a_guided_topic_stays_empty_until_its_seeds_occur():
+    generator = np.random.default_rng(0)
+    model = GibbsLDA(3, alpha=[0.1, 0.2, 0.3], seed_topics=[[200], [60]], random_state=0)
+    for batch in batches_on([0, 1], 3, 100, generator):
+        model.partial_fit(batch)
+        assert not model.topic_word_counts_[0].any() and 0 not in model.assignments_
+    assert theme_shares(model)[1:].argmax(axis=1).tolist() == [1, 0]
+    alone = GibbsLDA(1, seed_topics=[[200]]).partial_fit(batch).partial_fit(batch)
+    assert alone.topic_word_counts_.sum() == pytest.approx(2 * batch.sum())
+
+
+def test_a_stray_early_seed_does_not_cost_its_theme_the_topic():
+    generator = np.random.default_rng(SEED)
+    model = GibbsLDA(5, seed_topics=[[200, 201, 202]], random_state=SEED)
+    for batch in batches_on(range(4), 3, 200, generator):
+        batch[0, 200] = 1
+        model.partial_fit(batch)
+    for batch in batches_on(range(5), 3, 200, generator):
+        model.partial_fit(batch)
+    assert theme_shares(model)[0, 4] > 0.9
+    assert theme_shares(model).max(axis=0)[:5].min() > 0.9
+
+
+def test_one_odd_document_clears_no_topic():
+    generator = np.random.default_rng(0)
+    model = GibbsLDA(4, random_state=0).fit(next(batches_on(range(4), 1, 200, generator)))
+    before = theme_shares(model)
+    model.partial_fit(10 * next(batches_on([5], 1, 1, generator)))
+    np.testing.assert_array_equal(theme_shares(model).argmax(axis=1), before.argmax(axis=1))
