@@ -1,5 +1,6 @@
 """Sorting documents into groups, periods or clusters, and adding them up."""
 
+from collections.abc import Iterable, Mapping, Set
 from decimal import Decimal
 from numbers import Integral, Real
 from typing import Any
@@ -28,8 +29,17 @@ def _is_missing(value: Any) -> bool:
 
 def as_column(column: Any, n_documents: int, name: str) -> NDArray:
     """A list, array or Series as an array with one value for each document."""
-    # NumPy would turn a NaN in a list of strings into the string "nan".
-    values = np.asarray(column, dtype=None if hasattr(column, "dtype") else object)
+    if isinstance(column, str | bytes | Mapping | Set) or not isinstance(column, Iterable):
+        raise ValueError(
+            f"{name} needs one value for each of the {n_documents} documents, in order, such as a "
+            f"column of a table; got a {type(column).__name__}."
+        )
+    values = np.asarray(column) if hasattr(column, "shape") else None
+    # NumPy would turn a NaN among strings into "nan", and tuples or structs into a table.
+    if values is None or values.ndim > len(column.shape):
+        values = np.fromiter(column, object)
+    if values.shape == (n_documents, 1):
+        values = values[:, 0]
     if values.shape != (n_documents,):
         raise ValueError(
             f"{name} needs one value for each of the {n_documents} documents, but has shape "
@@ -152,9 +162,13 @@ def cluster_documents(clusters: Any, filled: NDArray[np.bool_]) -> NDArray[np.in
 
 
 def table_columns(table: Any, name: str) -> dict[Any, Any]:
-    """The columns of a pandas or polars DataFrame, or of a mapping, by name."""
+    """The columns of a pandas or polars DataFrame, a named Series or a dict, by name."""
     if hasattr(table, "columns") and hasattr(table, "shape"):
+        if len(set(table.columns)) < len(table.columns):
+            raise ValueError(f"{name} has columns of the same name: {list(table.columns)}.")
         return {column: table[column] for column in table.columns}
+    if getattr(table, "name", None):
+        return {table.name: table}
     if isinstance(table, dict):
         return table
     raise TypeError(

@@ -137,6 +137,8 @@ def regress(
 ) -> Bunch:
     """Estimates, errors, bounds and p-values, each of shape (terms, topics)."""
     n_rows = np.count_nonzero(lengths)
+    if not terms:
+        raise ValueError("The formula has no terms. Name a column, or use '1' for the mean alone.")
     if n_rows <= len(terms):
         raise ValueError(
             f"The formula has {len(terms)} terms, but only {n_rows} documents have tokens. Use "

@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 
 from .._analysis.encoding import is_token_list, rereadable
 from .._analysis.fitted import Fitted
@@ -37,7 +38,7 @@ class Texts:
             texts = fitted.texts_of(X)
         if texts is not None:
             texts = rereadable(texts)
-            if isinstance(texts, str | bytes) or hasattr(texts, "columns"):
+            if isinstance(texts, str | bytes) or hasattr(texts, "columns") or issparse(texts):
                 raise TypeError(
                     f"texts must be a list or one column of texts; got a {type(texts).__name__}."
                 )

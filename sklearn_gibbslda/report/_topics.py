@@ -107,34 +107,39 @@ def describe_best_documents(
     return cards
 
 
+def _main_uses(counts: NDArray[np.float64], totals: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """For each word of a (words, topics) table, the few topics that use it most."""
+    shown = counts >= np.maximum(_SMALLEST_USE * totals, 1)[:, np.newaxis]
+    shown[np.arange(len(counts)), counts.argmax(axis=1)] = True
+    if (crowded := shown.sum(axis=1) > _N_USES).any():
+        shown[crowded] &= counts[crowded] >= np.partition(counts[crowded], -_N_USES)[:, [-_N_USES]]
+    return shown
+
+
 def index_words(
     fitted: Fitted, words: NDArray[np.object_], topics: list[dict[str, Any]]
 ) -> dict[str, list[Any]]:
-    """Words by falling frequency, each with the percentages of its tokens in its main topics.
+    """Words by falling frequency, and the percentages of their tokens in their main topics.
 
-    A topic that lists a word is always among them.
+    A topic that lists a word is always among them. The uses of all words lie end to end.
     """
-    listed_by: dict[int, list[int]] = {}
-    for topic in topics:
-        for column in _listed_columns(topic):
-            listed_by.setdefault(column, []).append(topic["number"])
     model = fitted.model
-    order = np.argsort(-model.counts.sum(axis=1), kind="stable")
-    is_listed = np.isin(model.columns[order], list(listed_by))
-    columns = model.columns[order[is_listed | (np.arange(len(order)) < _MOST_INDEXED)]]
-    uses: dict[int, list[tuple[int, int]]] = {}
-    for part in row_slices(len(columns), fitted.n_topics):
-        counts = model.counts_of(columns[part])
-        totals = np.maximum(counts.sum(axis=1, keepdims=True), np.finfo(float).tiny)
-        shown = (counts >= _SMALLEST_USE * totals) & (totals.round() >= _FEWEST_TOKENS)
-        if fitted.n_topics > _N_USES:
-            shown &= counts >= np.partition(counts, -_N_USES, axis=1)[:, [-_N_USES]]
-        shown &= (counts >= 1) | (counts == counts.max(axis=1, keepdims=True))
-        for place in np.flatnonzero(np.isin(columns[part], list(listed_by))):
-            shown[place, listed_by[columns[part][place]]] = True
+    listed = [(column, topic["number"]) for topic in topics for column in _listed_columns(topic)]
+    columns, listers = np.array(listed, np.intp).reshape(-1, 2).T
+    listed_rows = fitted.topics.places_of(columns)
+    is_listed = np.zeros(model.counts.shape, bool)
+    is_listed[listed_rows, listers] = True
+
+    totals = model.counts.sum(axis=1)
+    order = np.argsort(-totals, kind="stable")
+    is_common = (totals[order].round() >= _FEWEST_TOKENS) & (np.arange(len(order)) < _MOST_INDEXED)
+    rows = order[is_common | np.isin(order, listed_rows)]
+    index: dict[str, list[Any]] = {"n_uses": [], "topics": [], "percentages": []}
+    for part in row_slices(len(rows), fitted.n_topics):
+        counts, total = model.counts[rows[part]], totals[rows[part]]
+        shown = _main_uses(counts, total) | is_listed[rows[part]]
         places, users = shown.nonzero()
-        percentages = np.rint(100 * counts[shown] / totals[places, 0]).astype(int)
-        found = columns[part][places].tolist(), users.tolist(), percentages.tolist()
-        for column, user, percentage in zip(*found, strict=True):
-            uses.setdefault(column, []).append((user, percentage))
-    return {"words": [str(words[column]) for column in uses], "uses": list(uses.values())}
+        index["n_uses"] += shown.sum(axis=1).tolist()
+        index["topics"] += users.tolist()
+        index["percentages"] += np.rint(100 * counts[shown] / total[places]).astype(int).tolist()
+    return index | {"words": [str(word) for word in words[model.columns[rows]]]}

@@ -160,6 +160,7 @@ def test_names_are_a_column(model):
         ({"clusters": [None] * len(X)}, "clusters has missing"),
         ({"formula": "year + I(2 * year)"}, r"collinear: 'I\(2 \* year\)'"),
         ({"formula": "party + author"}, "collinear"),
+        ({"formula": "0"}, "no terms"),
         ({"formula": "y ~ party"}, "right-hand side"),
         ({"formula": "partie"}, "columns are .*'party'.*partie"),
         ({"formula": "np.log(year - 1950)"}, "missing"),

@@ -82,11 +82,19 @@ def test_bins_are_named_by_their_centres(model):
         ([*DAYS[1:], DAYS[0].tz_localize("UTC")], "time zone"),
         (["a", 1] * 40, "one type"),
         ([1, 2], "80 documents"),
+        ("year", "column of a table; got a str"),
     ],
 )
 def test_groups_are_never_guessed(model, by, message):
     with pytest.raises(ValueError, match=message):
         topic_prevalence(model, X, by, n_bins=4)
+
+
+def test_groups_come_in_any_usual_form(model):
+    labels = ["a", "b"] * 40
+    expected = topic_prevalence(model, X, labels).upper
+    for by in (iter(labels), pd.DataFrame({"x": labels}), [(label, 1) for label in labels]):
+        assert_array_equal(topic_prevalence(model, X, by).upper, expected)
 
 
 def test_labels_are_not_binned(model):

@@ -2,7 +2,7 @@
 "use strict";
 
 const byId = (id) => document.getElementById(id);
-const { topics, index, columns, trace, key } = JSON.parse(byId("data").textContent);
+const { topics, columns, trace, key } = JSON.parse(byId("data").textContent);
 const rows = [...byId("table").tBodies[0].rows];
 const state = { open: 0, sortBy: "number", ascending: true, uses: null };
 
@@ -166,10 +166,19 @@ function sortBy(field) {
 }
 
 const fold = (text) => text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
-let foldedWords;
+// The index is most of the page, so it is read at the first search.
+let index, foldedWords;
+
+function usesOf(place) {
+  if (place === undefined) return new Map();
+  const first = index.n_uses.slice(0, place).reduce((sum, n) => sum + n, 0);
+  const users = index.topics.slice(first, first + index.n_uses[place]);
+  return new Map(users.map((topic, i) => [topic, index.percentages[first + i]]));
+}
 
 // Places in the index of the words that hold the query: itself, then those that begin with it.
 function findWords(query) {
+  index ??= JSON.parse(byId("index").textContent);
   foldedWords ??= index.words.map(fold);
   const wanted = fold(query);
   const tiers = [[], [], [], []];
@@ -183,8 +192,8 @@ function findWords(query) {
 
 function showUses(place) {
   const query = byId("search").value.trim();
-  const word = index.words[place];
-  state.uses = query ? new Map(index.uses[place] ?? []) : null;
+  const word = index?.words[place];
+  state.uses = query ? usesOf(place) : null;
   rows.forEach((row, number) => {
     const share = state.uses?.get(number);
     row.hidden = Boolean(query) && share === undefined;
