@@ -53,12 +53,12 @@ def _best_of_chunk(n_best: int, chunk: Chunk) -> _Candidates:
 
 
 def _best_of_both(n_best: int, earlier: _Candidates, later: _Candidates) -> _Candidates:
-    both = _Candidates(*map(np.hstack, zip(earlier, later, strict=True)))
+    both = _Candidates._make(map(np.hstack, zip(earlier, later, strict=True)))
     places = []
     for scores, hashes in zip(both.scores, both.hashes, strict=True):
         distinct = _first_copies(hashes)
         places.append(distinct[highest(scores[distinct], n_best)])
-    return _Candidates(*(np.take_along_axis(table, np.array(places), axis=1) for table in both))
+    return _Candidates._make(np.take_along_axis(table, np.array(places), axis=1) for table in both)
 
 
 def best_documents(documents: Documents, n_best: int) -> NDArray[np.intp]:

@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 
 from .._utils.slices import offsets_of
 
-# Results that one task combines. Dask's own reductions over rows take about as many.
+# Results that one task combines. Dask's reductions of DataFrames take as many.
 _FAN_IN = 8
 
 

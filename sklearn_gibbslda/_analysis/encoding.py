@@ -19,7 +19,7 @@ from .._estimator.text_input import check_texts
 from .chunks import is_dask_array
 
 _HASHERS = (HashingVectorizer, FeatureHasher)
-_VECTORIZERS = (CountVectorizer, HashingVectorizer)
+VECTORIZERS = (CountVectorizer, HashingVectorizer)
 # These make their own columns, so that earlier steps have no say in the names.
 _COLUMN_MAKERS = (CountVectorizer, DictVectorizer, ColumnTransformer, FeatureUnion, *_HASHERS)
 
@@ -42,8 +42,10 @@ def text_form(X: Any) -> TextForm | None:
     for document in X:
         if isinstance(document, str | bytes):
             return "texts"
-        if isinstance(document, Mapping) or issparse(document):
+        if isinstance(document, Mapping) or issparse(document) or hasattr(document, "read"):
             return None
+        if isinstance(document, Iterator):
+            return "token lists"  # looking at a token would use it up
         for token in document if is_token_list(document) else ():
             return "token lists" if isinstance(token, str) else None
     return None
@@ -116,7 +118,7 @@ class Encoding:
     @property
     def vectorizer(self) -> Any:
         """The step that reads texts, or None."""
-        place = self._last(_VECTORIZERS)
+        place = self._last(VECTORIZERS)
         return None if place is None else self.steps[place]
 
     def words(self) -> NDArray[np.object_] | None:
@@ -203,11 +205,11 @@ class Encoding:
 
     def documents(self, X: Any) -> Any:
         """X as the vectorizer would receive it, or as it is if there is none."""
-        place = self._last(_VECTORIZERS)
+        place = self._last(VECTORIZERS)
         if place is None:
             return rereadable(X)
         return rereadable(self._check_documents(self._apply(self.steps[:place], X)))
 
     def from_vectorizer(self) -> "Encoding":
         """The steps that are left after `documents`."""
-        return Encoding(self.steps[self._last(_VECTORIZERS) or 0 :])
+        return Encoding(self.steps[self._last(VECTORIZERS) or 0 :])

@@ -25,7 +25,9 @@ def as_presence(X: Any, min_rows: int = 1) -> csr_array:
         X, accept_sparse="csr", ensure_non_negative=True, ensure_min_samples=min_rows,
         input_name="X",
     )  # fmt: skip
-    return check_counts(X.ceil() if issparse(X) else np.ceil(X), min_rows)
+    if X.dtype.kind == "f":
+        X = X.ceil() if issparse(X) else np.ceil(X)
+    return check_counts(X, min_rows)
 
 
 class Foreign(AnyModel):

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._estimator.text import TextLDA
 from .._estimator.text_input import taking_token_lists
-from .encoding import ColumnChoice, TextCheck
+from .encoding import VECTORIZERS, ColumnChoice, TextCheck
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ def _in_sequence(place: Place) -> Iterator[Place]:
             if _is_estimator(step):
                 inner = list(_in_sequence(place.inner(step, f"[{name!r}]", *earlier)))
                 yield from inner
-                earlier += [each.estimator for each in inner]
+                earlier += [part for each in inner for part in _as_steps(each.estimator)]
     elif hasattr(model, "best_estimator_"):
         yield from _in_sequence(place.inner(model.best_estimator_, ".best_estimator_"))
     elif isinstance(model, TextLDA):
@@ -68,6 +68,16 @@ def _side_by_side(place: Place) -> Iterator[Place]:
     elif isinstance(model, FeatureUnion):
         for name, branch in model.transformer_list:
             yield place.inner(branch, f".named_transformers[{name!r}]")
+
+
+def _as_steps(transformer: Any) -> list[Any]:
+    """A ColumnTransformer that only vectorizes one column is opened, for its texts and words."""
+    branches = [each for each in _side_by_side(Place(transformer)) if each.estimator != "drop"]
+    if len(branches) == 1 and not transformer.transformer_weights:
+        steps = [each.estimator for each in _in_sequence(branches[0])]
+        if steps and isinstance(steps[-1], VECTORIZERS):
+            return [*branches[0].steps, *steps]
+    return [transformer]
 
 
 def _everything_in(outer: Place) -> Iterator[Place]:

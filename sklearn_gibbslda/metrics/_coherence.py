@@ -1,16 +1,16 @@
 """How often a topic's words occur together."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from dataclasses import dataclass, field
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, issparse
 from sklearn.utils import check_scalar
 
-from .._analysis.chunks import Chunks, count_chunks
+from .._analysis.chunks import Chunks, count_chunks, is_dask_array
 from .._analysis.coherence import OVER_DOCUMENTS, OVER_WINDOWS, coherence_in_counts
 from .._analysis.encoding import rereadable, text_form
 from .._analysis.foreign import WordLists, any_model_or_lists, as_presence
@@ -39,6 +39,10 @@ def _check_options(measure: str, n_words: int, window: int | None) -> None:
 def _check_collection(documents: Any, name: str) -> None:
     if isinstance(documents, str | bytes):
         raise ValueError(f"{name} must be a collection of documents, but is a single string.")
+    if issparse(documents) or is_dask_array(documents) or not isinstance(documents, Sized):
+        return
+    if not len(documents):
+        raise ValueError(f"{name} has no documents. If it is a generator, it may be used up.")
 
 
 def _words_of(source: AnyModel | WordLists, ids: NDArray[np.intp], feature_names: Any) -> NDArray:
@@ -75,9 +79,7 @@ def _look_up(
             "To find lists of words in a matrix of counts, pass its words as feature_names. "
             "Or pass the texts as X."
         )
-    counts, n_tokens = count_chunks(X, as_presence)
-    check_has_tokens(n_tokens, _ACTION)
-    column_of = {word: i for i, word in enumerate(check_feature_names(names, np.shape(X)[1]))}
+    column_of = {word: i for i, word in enumerate(check_feature_names(names, np.shape(X)[-1]))}
     columns, listed = ranked.copy(), ranked != NO_WORD
     words = lists.words[ranked[listed]]
     if unknown := sorted(set(words) - column_of.keys()):
@@ -86,7 +88,14 @@ def _look_up(
             "they cannot be counted. Pass the texts as X, or counts over all the words."
         )
     columns[listed] = [column_of[word] for word in words]
+    counts, n_tokens = count_chunks(X, as_presence)
+    check_has_tokens(n_tokens, _ACTION)
     return columns, counts
+
+
+def _is_gensim_corpus(X: Any) -> bool:
+    first = next(filter(None, X), None) if isinstance(X, list) and isinstance(X[0], list) else None
+    return first is not None and isinstance(first[0], tuple)
 
 
 def _longest(counts: csr_array) -> int:
@@ -144,6 +153,7 @@ def coherence(
         Higher is better. It is NaN for a topic that has fewer than two words.
     """
     _check_options(measure, n_words, window)
+    X = rereadable(X)
     _check_collection(X, "X")
     source = any_model_or_lists(model)
     ranked, encoding = likeliest_columns(source, n_words), source.encoding
@@ -162,6 +172,11 @@ def coherence(
         measures = OVER_WINDOWS if has_windows else OVER_DOCUMENTS
         return measures[measure](pairs.tables(shares), pairs.listed)
 
+    if _is_gensim_corpus(documents) and not encoding.steps:
+        raise ValueError(
+            "X holds (column, count) pairs, as a gensim corpus does. Pass "
+            "gensim.matutils.corpus2csc(corpus, len(dictionary)).T, or the token lists."
+        )
     if window is not None:
         raise _needs_order("A window slides along each document")
     if isinstance(source, WordLists):
@@ -228,10 +243,8 @@ def coherence_scorer(
             "held-out fold is too small and would favour the fewest topics. Pass the whole "
             "corpus: coherence_scorer(reference=X)."
         )
-    _check_collection(reference, "reference")
     reference = rereadable(reference)
-    if not (reference.shape[0] if hasattr(reference, "shape") else len(reference)):
-        raise ValueError("reference has no documents. Pass the X that the search is fitted to.")
+    _check_collection(reference, "reference")
     is_matrix = len(getattr(reference, "shape", ())) == 2 and not hasattr(reference, "columns")
     if is_matrix and np.dtype(reference.dtype).kind in "biuf":
         if window is not None:

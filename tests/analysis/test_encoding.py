@@ -1,12 +1,14 @@
+import io
+
 import pandas as pd
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.compose import ColumnTransformer
 from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from sklearn_gibbslda import inspection
+from sklearn_gibbslda import inspection, metrics
 from tests.analysis.examples import TEXTS, THEMES, small_lda
 
 
@@ -67,3 +69,14 @@ def test_a_model_of_token_lists_takes_a_list_of_strings_as_one_document(options)
 def test_a_model_of_strings_takes_a_list_of_them_as_many(analyzer):
     model = make_pipeline(CountVectorizer(analyzer=analyzer), small_lda()).fit(TEXTS)
     assert len(inspection.mixture_interval(model, ["cat", "dog"], n_draws=2)[0]) == 2
+
+
+@pytest.mark.parametrize("window", [None, 3])
+def test_documents_that_can_be_read_only_once_are_read_whole(window):
+    texts = ["cat\ndog tax", "tax\nloan", "dog cat loan"]
+    model = make_pipeline(CountVectorizer(input="file"), small_lda(1)).fit(map(io.StringIO, texts))
+    words = inspection.top_words(model)
+    expected = metrics.coherence(words, texts, window=window)
+    assert_allclose(metrics.coherence(model, map(io.StringIO, texts), window=window), expected)
+    tokens = [iter(text.split()) for text in texts]
+    assert_allclose(metrics.coherence(words, tokens, window=window), expected)

@@ -99,6 +99,9 @@ def test_a_component_of_zeros_is_an_empty_topic():
         (lambda: metrics.diversity(CountVectorizer().fit(TEXTS)), TypeError, "components_"),
         (lambda: metrics.exclusivity([["cat"]]), TypeError, "lists of words"),
         (lambda: metrics.coherence(np.eye(2, 3), np.eye(2)), ValueError, "3 columns"),
+        (lambda: metrics.coherence(np.eye(2), [[], [(0, 1)]]), ValueError, "corpus2csc"),
+        (lambda: metrics.coherence([["a", "b"]], iter([])), ValueError, "no documents"),
+        (lambda: metrics.coherence([["a"]], pd.DataFrame({"t": TEXTS})), ValueError, "texts as X"),
         (lambda: metrics.coherence(np.eye(2), -np.eye(2)), ValueError, "Negative"),
         (lambda: metrics.coherence([["a", "b"]], np.eye(2)), ValueError, "feature_names"),
         (

@@ -165,3 +165,15 @@ def test_a_text_model_keeps_its_names_inside_other_estimators():
     assert inspection.topic_table(model).name.tolist() == ["pets", ""]
     with pytest.raises(NotFittedError):
         inspection.top_words(branch)
+
+
+def test_a_column_transformer_before_the_model():
+    body = "body", CountVectorizer(), "body"
+    model = make_pipeline(ColumnTransformer([body]), small_lda()).fit(FRAME)
+    assert_reads_the_themes(model, FRAME)
+    assert_allclose(metrics.coherence(model, FRAME, n_words=3, window=30), 1)
+
+    both = ColumnTransformer([body, ("title", CountVectorizer(), "title")])
+    model = make_pipeline(both, small_lda()).fit(FRAME)
+    assert {"body__cat", "title__sun"} <= set(inspection.top_words(model).flat)
+    assert inspection.top_documents(model, FRAME).shape == (2, 2)
