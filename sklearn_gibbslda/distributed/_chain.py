@@ -28,7 +28,7 @@ from .._sampling.corpus import prefers_sparse
 from . import _chunks
 from ._cluster import UNREADABLE, Cluster, despite_losses
 from ._graph import Graph, new_name
-from ._tally import matrix_to_histogram
+from ._sums import matrix_to_histogram
 
 Result = TypeVar("Result")
 
@@ -38,9 +38,9 @@ def sweeps_per_exchange(n_chunks: int) -> int:
 
 
 class Generation(NamedTuple):
-    """The chunks after a step, and the sum of their tallies and the fixed counts."""
+    """The chunks after a step, and their sums added up with the fixed counts."""
 
-    samples: list[Future]
+    states: list[Future]
     everyone: Future
 
 
@@ -78,7 +78,7 @@ class ClusterChain:
         despite_losses(lambda _: self._load(start, {}))
 
     def _load(self, start: Start, kept: dict[int, tuple[Future, Future]]) -> None:
-        """Start all chunks but the `kept` ones, whose tokens and samples are given."""
+        """Start all chunks but the `kept` ones, whose tokens and states are given."""
         plan = self._cluster.scatter(new_name("start"), (self._columns, start))
         graph = self._cluster.new_graph()
         chunks: list[tuple[TaskRef, TaskRef]] = []
@@ -90,12 +90,12 @@ class ClusterChain:
                 raise RuntimeError(UNREADABLE)
             both = graph.add(i, _chunks.start, counts, i, plan)
             chunks.append((graph.add(i, getitem, both, 0), graph.add(i, getitem, both, 1)))
-        tokens, samples = map(list, zip(*chunks, strict=True))
-        self._tokens = self._commit(graph, samples, self._fixed_counts, tokens)
+        tokens, states = map(list, zip(*chunks, strict=True))
+        self._tokens = self._commit(graph, states, self._fixed_counts, tokens)
         self._previous = plan, self._previous
 
-    def _sum(self, graph: Graph, samples: Sequence[TaskRef], fixed_counts: Any) -> TaskRef:
-        total = graph.sum(samples)
+    def _sum(self, graph: Graph, states: Sequence[TaskRef], fixed_counts: Any) -> TaskRef:
+        total = graph.sum(states)
         if not fixed_counts.nnz:
             return total
         return graph.add(0, _chunks.with_fixed_counts, total, fixed_counts.tocoo())
@@ -103,23 +103,23 @@ class ClusterChain:
     def _commit(
         self,
         graph: Graph,
-        samples: Sequence[TaskRef],
+        states: Sequence[TaskRef],
         fixed_counts: Any,
         more: Sequence[TaskRef] = (),
     ) -> list[Future]:
-        """Run a step and go on from its `samples`. Returns the futures of `more`."""
-        total = self._sum(graph, samples, fixed_counts)
-        everyone, *others = self._cluster.run(graph, [total, *samples, *more])
-        (self._tally,) = self._cluster.fetch([everyone])
-        self._previous, self._current = self._current, Generation(others[: len(samples)], everyone)
+        """Run a step and go on from its `states`. Returns the futures of `more`."""
+        total = self._sum(graph, states, fixed_counts)
+        everyone, *others = self._cluster.run(graph, [total, *states, *more])
+        (self._sums,) = self._cluster.fetch([everyone])
+        self._previous, self._current = self._current, Generation(others[: len(states)], everyone)
         self._fixed_counts = fixed_counts
-        self.totals, self.n_topics = self._tally.totals, len(self._tally.totals)
-        self.word_topic = table_of(self._tally.word_counts, 0, self._sparse)
-        return others[len(samples) :]
+        self.totals, self.n_topics = self._sums.totals, len(self._sums.totals)
+        self.word_topic = table_of(self._sums.word_counts, 0, self._sparse)
+        return others[len(states) :]
 
     def _restore(self) -> None:
         """Read the lost chunks again, and fold them in against the last summed counts."""
-        chunks = list(zip(self._tokens, self._current.samples, strict=True))
+        chunks = list(zip(self._tokens, self._current.states, strict=True))
         held = self._cluster.held([future for chunk in chunks for future in chunk])
         kept = {i: chunk for i, chunk in enumerate(chunks) if held.issuperset(chunk)}
         start = self._start
@@ -140,7 +140,7 @@ class ClusterChain:
             alpha, beta = self._priors.alpha, self._priors.word_beta
             priors = priors.resumed(np.resize(alpha.mean(), self.n_topics), beta)
         return TopicModel.of_counts(
-            self._tally.word_counts.toarray().astype(np.float64), priors, self._start.seed
+            self._sums.word_counts.toarray().astype(np.float64), priors, self._start.seed
         )
 
     def _step(self, step: Callable[[Graph], Result]) -> Result:
@@ -158,11 +158,11 @@ class ClusterChain:
         graph: Graph,
         function: Callable[..., Any],
         *arguments: Any,
-        samples: Sequence[TaskRef] = (),
+        states: Sequence[TaskRef] = (),
         name: str | None = None,
     ) -> list[TaskRef]:
-        """A task for each chunk, which takes its tokens and its current sample or that given."""
-        chunks = zip(self._tokens, samples or self._current.samples, strict=True)
+        """A task for each chunk, which takes its tokens and its current state or that given."""
+        chunks = zip(self._tokens, states or self._current.states, strict=True)
         return [
             graph.add(i, function, *chunk, *arguments, name=name) for i, chunk in enumerate(chunks)
         ]
@@ -175,24 +175,24 @@ class ClusterChain:
             shared: Any = SweepPriors(priors.alpha, priors.word_beta, priors.beta_sum)
             if priors.word_beta.ndim:  # too large to go with every task
                 shared = graph.add(0, SweepPriors, *shared)
-            samples: Sequence[TaskRef] = ()
+            states: Sequence[TaskRef] = ()
             everyone: TaskRef = self._current.everyone
             for first in range(0, len(streams), length):
                 if first:
-                    everyone = self._sum(graph, samples, self._fixed_counts)
+                    everyone = self._sum(graph, states, self._fixed_counts)
                 record, some = self._must_record and not first, streams[first : first + length]
-                samples = self._each(
-                    graph, _chunks.sweep, record, everyone, shared, some, relaxed, samples=samples
+                states = self._each(
+                    graph, _chunks.sweep, record, everyone, shared, some, relaxed, states=states
                 )
-            self._commit(graph, samples, self._fixed_counts)
+            self._commit(graph, states, self._fixed_counts)
 
         self._step(step)
         self._must_record = False
 
     def relabel(self, change: Relabelling) -> None:
         def step(graph: Graph) -> None:
-            samples = self._each(graph, _chunks.relabel, self._must_record, change)
-            self._commit(graph, samples, relabel_counts(self._fixed_counts, change))
+            states = self._each(graph, _chunks.relabel, self._must_record, change)
+            self._commit(graph, states, relabel_counts(self._fixed_counts, change))
 
         self._step(step)
         self._must_record = False
@@ -206,7 +206,7 @@ class ClusterChain:
 
     def summary(self, by_word: bool) -> Summary:
         return Summary(
-            matrix_to_histogram(self._tally.doc_histogram),
+            matrix_to_histogram(self._sums.doc_histogram),
             self._doc_lengths,
             histogram_of(self.word_topic, self._words if by_word else None),
             Histogram.of_values(self.totals),

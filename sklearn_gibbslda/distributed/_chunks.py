@@ -1,7 +1,7 @@
 """The workers' tasks.
 
 None changes its arguments, so Dask is free to move, spill or repeat any of them. A chunk of
-rows is held as two values: its `Tokens`, which never change, and its far smaller `Sample`,
+rows is held as two values: its `Tokens`, which never change, and its far smaller `ChunkState`,
 of which every step makes a new one.
 """
 
@@ -33,7 +33,7 @@ from .._sampling.corpus import Corpus
 from .._utils.matrices import column_totals, only_columns, row_totals, sample_rows
 from .._utils.memory import check_fit_memory
 from .._utils.threads import Team
-from ._tally import Tally, bytes_in, histogram_to_matrix
+from ._sums import Sums, bytes_in, histogram_to_matrix
 
 # Gains travel as multiples of this, so that their sum does not depend on its order.
 GAIN_UNIT = 2.0**-12
@@ -94,12 +94,12 @@ class Tokens:
 
 
 @dataclass(frozen=True)
-class Sample:
+class ChunkState:
     snapshot: Snapshot
-    tally: Tally  # of this chunk alone
+    sums: Sums  # of this chunk alone
 
     def __sizeof__(self) -> int:
-        return self.snapshot.topics.nbytes + self.snapshot.doc_mean.nbytes + bytes_in(self.tally)
+        return self.snapshot.topics.nbytes + self.snapshot.doc_mean.nbytes + bytes_in(self.sums)
 
 
 def _by_column(by_word: csr_array, corpus: Corpus) -> csr_array:
@@ -111,17 +111,17 @@ def _by_column(by_word: csr_array, corpus: Corpus) -> csr_array:
     return by_word[rows]
 
 
-def _sample_of(chain: Chain, word_counts: csr_array | None = None) -> Sample:
+def _state_of(chain: Chain, word_counts: csr_array | None = None) -> ChunkState:
     """Its own `word_counts` must be given if the chain has those of other chunks too."""
     if word_counts is None:
         word_counts = _by_column(matrix_of(chain.word_topic), chain.corpus)
-    return Sample(chain.snapshot(), Tally.of(word_counts, histogram_of(chain.doc_topic)))
+    return ChunkState(chain.snapshot(), Sums.of(word_counts, histogram_of(chain.doc_topic)))
 
 
-def _resume(tokens: Tokens, sample: Sample, record: bool, seen: Tally | None = None) -> Chain:
+def _resume(tokens: Tokens, state: ChunkState, record: bool, seen: Sums | None = None) -> Chain:
     """The chunk's chain, over the counts `seen` or else its own, once it has had its `record`."""
-    corpus, tally = tokens.corpus, seen or sample.tally
-    chain = Chain.resume(corpus, sample.snapshot, tally.word_counts[corpus.columns], tally.totals)
+    corpus, sums = tokens.corpus, seen or state.sums
+    chain = Chain.resume(corpus, state.snapshot, sums.word_counts[corpus.columns], sums.totals)
     if record:
         chain.doc_mean.add(chain.doc_topic)
     return chain
@@ -129,7 +129,7 @@ def _resume(tokens: Tokens, sample: Sample, record: bool, seen: Tally | None = N
 
 def start(
     X: csr_array, number: int, plan: tuple[NDArray[np.int32], Start]
-) -> tuple[Tokens, Sample]:
+) -> tuple[Tokens, ChunkState]:
     columns, whole = plan
     check_fit_memory(X, whole.n_topics)
     own = replace(
@@ -139,54 +139,54 @@ def start(
         n_shards=whole.n_shards or 1,
     )
     chain = start_chain(only_columns(X, columns), own, Team())
-    return Tokens(number, chain.corpus), _sample_of(chain)
+    return Tokens(number, chain.corpus), _state_of(chain)
 
 
 def sweep(
     tokens: Tokens,
-    sample: Sample,
+    state: ChunkState,
     record: bool,
-    everyone: Tally,
+    everyone: Sums,
     priors: SweepPriors,
     streams: Sequence[int],
     relaxed: bool,
-) -> Sample:
+) -> ChunkState:
     """Sweep against all chunks' word counts as they stood at the last exchange."""
     if not tokens.corpus.n_tokens:
-        return sample
-    chain = _resume(tokens, sample, record, everyone)
+        return state
+    chain = _resume(tokens, state, record, everyone)
     before = matrix_of(chain.word_topic)
     chain.advance(priors, [mix_seed(stream, tokens.number) for stream in streams], relaxed)
     # Counting the tokens again would be simpler, but costs a third of a sweep.
     change = _by_column(matrix_of(chain.word_topic) - before, tokens.corpus)
-    return _sample_of(chain, sample.tally.word_counts + change)
+    return _state_of(chain, state.sums.word_counts + change)
 
 
-def relabel(tokens: Tokens, sample: Sample, record: bool, change: Relabelling) -> Sample:
-    chain = _resume(tokens, sample, record)
+def relabel(tokens: Tokens, state: ChunkState, record: bool, change: Relabelling) -> ChunkState:
+    chain = _resume(tokens, state, record)
     chain.relabel(change._replace(seed=mix_seed(change.seed, tokens.number)))
-    return _sample_of(chain)
+    return _state_of(chain)
 
 
-def pooling_gains(tokens: Tokens, sample: Sample, alpha: float) -> NDArray[np.int64]:
-    gains = _resume(tokens, sample, record=False).doc_pooling_gains(alpha)
+def pooling_gains(tokens: Tokens, state: ChunkState, alpha: float) -> NDArray[np.int64]:
+    gains = _resume(tokens, state, record=False).doc_pooling_gains(alpha)
     return np.rint(gains / GAIN_UNIT).astype(np.int64)
 
 
 def doc_topic(
-    tokens: Tokens, sample: Sample, record: bool, alpha: NDArray[np.float64]
+    tokens: Tokens, state: ChunkState, record: bool, alpha: NDArray[np.float64]
 ) -> NDArray[np.float64]:
-    return to_proportions(_resume(tokens, sample, record).mean_doc_counts(), alpha)
+    return to_proportions(_resume(tokens, state, record).mean_doc_counts(), alpha)
 
 
-def assignments(tokens: Tokens, sample: Sample) -> NDArray[np.uint16]:
-    return tokens.corpus.to_matrix_order(sample.snapshot.topics)
+def assignments(tokens: Tokens, state: ChunkState) -> NDArray[np.uint16]:
+    return tokens.corpus.to_matrix_order(state.snapshot.topics)
 
 
 def add(*parts: Any) -> Any:
-    """The sum of these values, or of their tallies if they are samples."""
-    return reduce(operator.add, (p.tally if isinstance(p, Sample) else p for p in parts))
+    """These values added up. The state of a chunk stands for its sums."""
+    return reduce(operator.add, (p.sums if isinstance(p, ChunkState) else p for p in parts))
 
 
-def with_fixed_counts(tally: Tally, fixed_counts: Any) -> Tally:
-    return tally + Tally.of(fixed_counts.tocsr(), Histogram.of_values(np.zeros(0, np.int64)))
+def with_fixed_counts(sums: Sums, fixed_counts: Any) -> Sums:
+    return sums + Sums.of(fixed_counts.tocsr(), Histogram.of_values(np.zeros(0, np.int64)))

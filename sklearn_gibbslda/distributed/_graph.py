@@ -47,7 +47,7 @@ class Graph:
     def _sum(
         self, level: list[tuple[int, TaskRef]], at_least_once: bool = True
     ) -> tuple[int, TaskRef]:
-        # Even a lone sample gets a task on its own worker, so that only its tally travels.
+        # Even a lone state gets a task on its own worker, so that only its sums travel.
         if len(level) == 1 and not at_least_once:
             return level[0]
         sums = []

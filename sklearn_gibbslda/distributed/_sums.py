@@ -13,7 +13,7 @@ from .._utils.slices import offsets_of
 
 
 @dataclass(frozen=True)
-class Tally:
+class Sums:
     """Sums over chunks. All are whole numbers, so any grouping gives the same result."""
 
     word_counts: csr_array  # (words, topics)
@@ -26,8 +26,8 @@ class Tally:
         totals = np.ones(n_words, np.int64) @ word_counts
         return cls(word_counts, totals, histogram_to_matrix(documents, n_topics))
 
-    def __add__(self, other: "Tally") -> "Tally":
-        return Tally(*(getattr(self, f.name) + getattr(other, f.name) for f in fields(self)))
+    def __add__(self, other: "Sums") -> "Sums":
+        return Sums(*(getattr(self, f.name) + getattr(other, f.name) for f in fields(self)))
 
     def __sizeof__(self) -> int:
         return bytes_in(self)
@@ -44,11 +44,11 @@ class Tally:
 
 def _widen(
     counts: NDArray, topics: NDArray, lengths: NDArray, totals: NDArray, doc_histogram: csr_array
-) -> Tally:
+) -> Sums:
     index_type = np.int32 if len(counts) < 2**31 else np.int64
     starts = offsets_of(lengths).astype(index_type)
     arrays = counts.astype(np.int32), topics.astype(index_type), starts
-    return Tally(csr_array(arrays, shape=(len(lengths), len(totals))), totals, doc_histogram)
+    return Sums(csr_array(arrays, shape=(len(lengths), len(totals))), totals, doc_histogram)
 
 
 def histogram_to_matrix(histogram: Histogram, n_topics: int) -> csr_array:
