@@ -34,7 +34,7 @@ _DRAWS_PER_DOCUMENT, _USUAL_BATCH = 24_000, 500
 _ALPHA, _ALPHA_SUM, _BETA = 0.05, 1.0, 0.05
 # Earlier counts are too sure of themselves, and would hold each word in its first topic for good.
 # So a word's beta gains this many standard errors of its count in an average topic.
-_DOUBT = 0.4
+_DOUBT = 0.25
 # Earlier counts far short of this are no topics yet, and a larger batch starts afresh.
 _TOKENS_TO_FORM_A_TOPIC = 100
 # A learned alpha moves as if this many documents per topic spoke for its present value.
@@ -103,15 +103,16 @@ def _without(is_waiting: NDArray[np.bool_], request: Request) -> Request:
 def _first_topics(
     batch: Batch, corpus: Corpus, arrivals: Arrivals, is_waiting: NDArray[np.bool_], seed: int
 ) -> NDArray[np.uint16]:
-    """At random, which the earlier counts put right in a sweep or two, except for arrivals."""
+    """Each token in its word's main topic so far, or a random one, except for arrivals."""
     generator, choices = np.random.default_rng(seed), np.flatnonzero(~is_waiting).astype(np.uint16)
-    topics = np.empty(corpus.n_tokens, np.uint16)
+    of_word = batch.main_topics(otherwise=generator.choice(choices, len(batch.columns)))
+    for topic, words in arrivals.words.items():
+        of_word[words] = topic
+    of_word, topics = of_word[corpus.columns], np.empty(corpus.n_tokens, np.uint16)
     for part in row_slices(corpus.n_tokens, 1):
-        topics[part] = choices[generator.integers(len(choices), size=len(topics[part]), dtype="u2")]
+        of_word.take(corpus.words[: corpus.n_tokens][part], out=topics[part])
     if any(arrivals.seeds):
         start_near_seed_words(topics, batch.X, corpus, arrivals.seeds, seed)
-    for topic, words in arrivals.words.items():
-        topics[np.isin(corpus.columns, words)[corpus.words[: corpus.n_tokens]]] = topic
     return topics
 
 
@@ -184,11 +185,8 @@ class _BatchRun:
         if priors.learn_alpha:
             sampled_with = replace(priors, alpha=self._sweep_priors.alpha, learn_beta=False)
             evidence = batch.n_docs / (batch.n_docs + _PRIOR_INERTIA * len(priors.alpha))
-            step = (
-                evidence
-                * batch.share**0.5
-                * (sampled_with.updated(self._state).alpha - priors.alpha)
-            )
+            step = max(batch.share, evidence * math.sqrt(batch.share))
+            step *= sampled_with.updated(self._state).alpha - priors.alpha
             is_waiting = self._sweep_priors.alpha <= SMALLEST_PRIOR
             priors = replace(
                 priors, alpha=np.where(is_waiting, SMALLEST_PRIOR, priors.alpha + step)

@@ -25,6 +25,8 @@ _CHANCE = 1e-3
 # of its documents. New names and turns of phrase in old themes stay below that.
 _SHARE_OF_A_TOPIC, _SHARE_OF_ITS_DOCUMENTS = 0.25, 0.2
 _FEWEST_TOKENS, _FEWEST_DOCUMENTS = 10, 3
+# A single document is on a new theme if over this share of it is unseen, beyond the usual.
+_MOST_UNSEEN = 0.5
 # A topic is cleared for a theme if that pays within this many more batches like this one.
 _HORIZON = 10
 # Use has surged if it is this many times what the past predicts.
@@ -66,7 +68,10 @@ def _new_words(batch: Batch) -> NDArray[np.bool_]:
     is_new[is_new] = betainc(n_docs[is_new], earlier_docs + 1, batch.share) < _CHANCE
     is_unseen = earlier == 0
     n_unseen = X @ is_unseen.astype(np.int32)
-    is_strange = (n_unseen >= _FEWEST_TOKENS) & (2 * n_unseen > row_totals(X))
+    # By Good and Turing, unseen words usually have the share of those that were seen once.
+    usual = np.count_nonzero(np.rint(batch.all_earlier) == 1) / batch.n_earlier
+    most = _MOST_UNSEEN + _SURGE * usual
+    is_strange = (n_unseen >= _FEWEST_TOKENS) & (n_unseen > most * row_totals(X))
     return is_new | (is_unseen & (is_strange.astype(np.int32) @ X > 0))
 
 

@@ -11,7 +11,7 @@ from .._utils.slices import offsets_of, row_slices
 
 # Earlier tokens were sampled under worse topics. In dividing a word among the topics, a token
 # counts in proportion to this power of its place in the stream. From 2 to 3 did equally well.
-_RECENCY = 2.5
+_RECENCY = 2
 
 
 class Batch:
@@ -49,6 +49,11 @@ class Batch:
 
     def _parts(self) -> list[slice]:
         return row_slices(len(self.columns), 8 * self.past.n_topics)  # which stay in cache
+
+    def main_topics(self, otherwise: NDArray[np.uint16]) -> NDArray[np.uint16]:
+        """The topic that has most of each word's earlier tokens, if there are any."""
+        main = [self._earlier_counts(part, 1).argmax(axis=1) for part in self._parts()]
+        return np.where(self.earlier > 0, np.concatenate(main), otherwise).astype(np.uint16)
 
     def fixed_counts(self) -> tuple[csr_array, NDArray[np.int64]]:
         """The scaled earlier counts of the batch's words, and the topics' totals of the others."""
