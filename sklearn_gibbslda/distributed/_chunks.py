@@ -33,7 +33,7 @@ from .._sampling.corpus import Corpus
 from .._utils.matrices import column_totals, only_columns, row_totals, sample_rows
 from .._utils.memory import check_fit_memory
 from .._utils.threads import Team
-from ._sums import Sums, bytes_in, histogram_to_matrix
+from ._sums import Sums, add_matrices, bytes_in, histogram_to_matrix
 
 # Gains travel as multiples of this, so that their sum does not depend on its order.
 GAIN_UNIT = 2.0**-12
@@ -102,26 +102,27 @@ class ChunkState:
         return self.snapshot.topics.nbytes + self.snapshot.doc_mean.nbytes + bytes_in(self.sums)
 
 
-def _by_column(by_word: csr_array, corpus: Corpus) -> csr_array:
-    """Counts with a row for each of `corpus.columns`, as those of all columns."""
-    n_words, n_topics = by_word.shape
-    by_word.resize(n_words + 1, n_topics)  # an empty row for the absent columns
-    rows = np.full(corpus.n_columns, n_words, np.int32)
-    rows[corpus.columns] = np.arange(n_words)
-    return by_word[rows]
+def _words_by_column(corpus: Corpus) -> NDArray[np.int32]:
+    """Each column's row in the chain's word table, or -1 if the chunk lacks it."""
+    words = np.full(corpus.n_columns, -1, np.int32)
+    words[corpus.columns] = np.arange(len(corpus.columns))
+    return words
 
 
-def _state_of(chain: Chain, word_counts: csr_array | None = None) -> ChunkState:
-    """Its own `word_counts` must be given if the chain has those of other chunks too."""
-    if word_counts is None:
-        word_counts = _by_column(matrix_of(chain.word_topic), chain.corpus)
-    return ChunkState(chain.snapshot(), Sums.of(word_counts, histogram_of(chain.doc_topic)))
+def _state_of(chain: Chain, *corrections: tuple[csr_array, int, NDArray[np.int32]]) -> ChunkState:
+    """`corrections` are terms that take any other chunks' counts out of its word table."""
+    table = matrix_of(chain.word_topic), 1, _words_by_column(chain.corpus)
+    sums = Sums.of(add_matrices([table, *corrections]), histogram_of(chain.doc_topic))
+    return ChunkState(chain.snapshot(), sums)
 
 
-def _resume(tokens: Tokens, state: ChunkState, record: bool, seen: Sums | None = None) -> Chain:
-    """The chunk's chain, over the counts `seen` or else its own, once it has had its `record`."""
-    corpus, sums = tokens.corpus, seen or state.sums
-    chain = Chain.resume(corpus, state.snapshot, sums.word_counts[corpus.columns], sums.totals)
+def _resume(tokens: Tokens, state: ChunkState, record: bool) -> Chain:
+    """The chunk's chain over its own counts."""
+    own = state.sums.word_counts[tokens.corpus.columns]
+    return _recorded(Chain.resume(tokens.corpus, state.snapshot, own, state.sums.totals), record)
+
+
+def _recorded(chain: Chain, record: bool) -> Chain:
     if record:
         chain.doc_mean.add(chain.doc_topic)
     return chain
@@ -152,14 +153,17 @@ def sweep(
     relaxed: bool,
 ) -> ChunkState:
     """Sweep against all chunks' word counts as they stood at the last exchange."""
-    if not tokens.corpus.n_tokens:
+    corpus = tokens.corpus
+    if not corpus.n_tokens:
         return state
-    chain = _resume(tokens, state, record, everyone)
-    before = matrix_of(chain.word_topic)
+    seen = everyone.word_counts[corpus.columns]
+    chain = _recorded(Chain.resume(corpus, state.snapshot, seen, everyone.totals), record)
     chain.advance(priors, [mix_seed(stream, tokens.number) for stream in streams], relaxed)
     # Counting the tokens again would be simpler, but costs a third of a sweep.
-    change = _by_column(matrix_of(chain.word_topic) - before, tokens.corpus)
-    return _state_of(chain, state.sums.word_counts + change)
+    columns = np.arange(corpus.n_columns, dtype=np.int32)
+    return _state_of(
+        chain, (seen, -1, _words_by_column(corpus)), (state.sums.word_counts, 1, columns)
+    )
 
 
 def relabel(tokens: Tokens, state: ChunkState, record: bool, change: Relabelling) -> ChunkState:
@@ -185,8 +189,10 @@ def assignments(tokens: Tokens, state: ChunkState) -> NDArray[np.uint16]:
 
 def add(*parts: Any) -> Any:
     """These values added up. The state of a chunk stands for its sums."""
-    return reduce(operator.add, (p.sums if isinstance(p, ChunkState) else p for p in parts))
+    values = [part.sums if isinstance(part, ChunkState) else part for part in parts]
+    return Sums.total(*values) if isinstance(values[0], Sums) else reduce(operator.add, values)
 
 
 def with_fixed_counts(sums: Sums, fixed_counts: Any) -> Sums:
-    return sums + Sums.of(fixed_counts.tocsr(), Histogram.of_values(np.zeros(0, np.int64)))
+    no_documents = Histogram.of_values(np.zeros(0, np.int64))
+    return Sums.total(sums, Sums.of(fixed_counts.tocsr(), no_documents))

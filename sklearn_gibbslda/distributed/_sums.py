@@ -1,12 +1,14 @@
 """The counts that travel between machines, and their sums."""
 
-from dataclasses import dataclass, fields
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from .._kernels.sparse_sums import add_terms
 from .._model.priors import Histogram
 from .._utils.matrices import LARGEST_TOTAL
 from .._utils.slices import offsets_of
@@ -26,8 +28,16 @@ class Sums:
         totals = np.ones(n_words, np.int64) @ word_counts
         return cls(word_counts, totals, histogram_to_matrix(documents, n_topics))
 
-    def __add__(self, other: "Sums") -> "Sums":
-        return Sums(*(getattr(self, f.name) + getattr(other, f.name) for f in fields(self)))
+    @classmethod
+    def total(cls, first: Self, *others: Self) -> Self:
+        if not others:
+            return first
+        rows = np.arange(first.word_counts.shape[0], dtype=np.int32)
+        return cls(
+            add_matrices([(part.word_counts, 1, rows) for part in (first, *others)]),
+            sum((part.totals for part in others), first.totals),
+            sum((part.doc_histogram for part in others), first.doc_histogram),
+        )
 
     def __sizeof__(self) -> int:
         return bytes_in(self)
@@ -45,10 +55,19 @@ class Sums:
 def _widen(
     counts: NDArray, topics: NDArray, lengths: NDArray, totals: NDArray, doc_histogram: csr_array
 ) -> Sums:
-    index_type = np.int32 if len(counts) < 2**31 else np.int64
-    starts = offsets_of(lengths).astype(index_type)
-    arrays = counts.astype(np.int32), topics.astype(index_type), starts
-    return Sums(csr_array(arrays, shape=(len(lengths), len(totals))), totals, doc_histogram)
+    arrays = counts.astype(np.int32), topics.astype(np.int32), offsets_of(lengths)
+    return Sums(_matrix(*arrays, len(totals)), totals, doc_histogram)
+
+
+def _matrix(counts: NDArray, topics: NDArray, starts: NDArray, n_topics: int) -> csr_array:
+    starts = starts.astype(np.int32) if len(counts) < 2**31 else starts  # or SciPy widens `topics`
+    return csr_array((counts, topics, starts), shape=(len(starts) - 1, n_topics))
+
+
+def add_matrices(terms: Sequence[tuple[csr_array, int, NDArray[np.int32]]]) -> csr_array:
+    """The sum of (matrix, sign, rows) terms: its row i takes `rows[i]`, unless that is -1."""
+    (_, n_topics), n_rows = terms[0][0].shape, len(terms[0][2])
+    return _matrix(*add_terms(terms, n_rows, n_topics), n_topics)
 
 
 def histogram_to_matrix(histogram: Histogram, n_topics: int) -> csr_array:
