@@ -22,7 +22,7 @@ def perplexity(fitted: Fitted, test) -> float:
 
 
 def npmi(fitted: Fitted, train) -> float:
-    return float(metrics.coherence(as_model(fitted), train).mean())
+    return float(np.nanmean(metrics.coherence(fitted.phi, train)))
 
 
 def label_agreement(fitted: Fitted, test, labels) -> float:

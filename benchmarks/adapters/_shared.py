@@ -14,10 +14,11 @@ class Fitted(NamedTuple):
     seconds: float
 
 
-def timed(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
+def timed(work: Callable[[], object], clock: Callable[[], float] = time.process_time) -> float:
+    """Seconds of processor time, which other jobs hardly affect. Threads need the wall clock."""
+    start = clock()
     work()
-    return time.perf_counter() - start
+    return clock() - start
 
 
 def token_lists(X: sp.csr_array) -> list[list[str]]:

@@ -1,4 +1,5 @@
 import warnings
+from contextlib import nullcontext
 
 from sklearn.exceptions import ConvergenceWarning
 
@@ -29,13 +30,14 @@ def sweep_seconds(X, k, n_warm, n_timed, **parameters):
     return (long - short) / n_timed
 
 
+def short_budget():
+    return warnings.catch_warnings(action="ignore", category=ConvergenceWarning)
+
+
 def fit(X, k, seed, n_iter, **parameters):
     model = GibbsLDA(k, random_state=seed, **parameters)
-    with warnings.catch_warnings():
-        if n_iter:
-            model.set_params(max_iter=n_iter)
-            warnings.simplefilter("ignore", ConvergenceWarning)
-        seconds = timed(lambda: model.fit(X))
+    with short_budget() if n_iter else nullcontext():
+        seconds = timed(lambda: model.set_params(max_iter=n_iter or model.max_iter).fit(X))
     return Fitted(model.components_, model.alpha_, seconds)
 
 

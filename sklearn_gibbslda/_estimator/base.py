@@ -75,7 +75,7 @@ class BaseGibbsLDA(
         beta: ArrayLike | str = "auto",
         max_iter: int = 1000,
         tol: float | None = 5e-4,
-        n_draws: int = 40,
+        n_draws: int = 30,
         transform_iter: int = 20,
         n_shards: int | str = "auto",
         seed_topics: Any = None,

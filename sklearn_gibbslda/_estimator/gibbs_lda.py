@@ -44,7 +44,7 @@ class GibbsLDA(BaseGibbsLDA):
         Burn-in ends when the log-likelihood per token rises by less than this per sweep.
         None turns off the stopping rule, the warm-up and the repair of stuck topics:
         `fit` then runs exactly `max_iter` plain sweeps from a uniform random start.
-    n_draws : int, default=40
+    n_draws : int, default=30
         The most late states that are averaged. 1 uses the final state alone.
     transform_iter : int, default=20
         Sweeps over a 400-token document in `transform` and `score`; shorter ones get up to
@@ -185,7 +185,7 @@ class GibbsLDA(BaseGibbsLDA):
 
     def _checked(self, X: Any) -> csr_array:
         topic_model_of(self)  # an unfitted estimator is the more telling error
-        return check_input(X, partial(check_columns, self))
+        return check_input(X, partial(check_columns, self), allow_margins=True)
 
     def _checked_threads(self) -> int:
         self._check_parameters()

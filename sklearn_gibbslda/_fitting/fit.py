@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from .._model.priors import Priors
 from .._model.topic_model import TopicModel
+from .clusters import Embedding
 from .guidance import seed_word_counts, seed_words_among
 from .request import Request
 from .schedule import exploring, settling
@@ -48,16 +49,22 @@ def fit_topics(
     seed_words = seed_words_among(request.seed_words, columns)
     priors = priors_for(request, columns, n_columns, earlier.model if earlier else None)
     phases = settling(request)
+    n_topics = request.n_topics if earlier is None else earlier.model.n_topics
     origin: Origin
-    if earlier is None:
+    if earlier is None and request.tol is None:
         origin = Uniform(seed_words)
-        if request.tol is not None:
-            phases = exploring(request) + phases
+    elif earlier is None:
+        phases = exploring(request) + phases
+        n_topics = phases[0].n_topics
+        embedding = Embedding.of(source, columns, n_topics, request.seed)
+        origin = embedding.clusters(n_topics, seed_words, request.seed)
     elif earlier.assignments is None:
-        origin = FoldedIn(replace(earlier.model.over(columns), alpha=priors.alpha))
+        origin = FoldedIn(
+            replace(earlier.model.over(columns), alpha=priors.for_topics(n_topics).alpha)
+        )
     else:
         origin = Saved(earlier.assignments)
-    fixed_counts = seed_word_counts(seed_words, source.column_counts[columns], phases[0].n_topics)
+    fixed_counts = seed_word_counts(seed_words, source.column_counts[columns], n_topics)
     start = Start(origin, fixed_counts, request.n_topics, request.n_shards, request.seed)
     chain = source.start_chain(columns, start)
     trainer = Trainer(chain, priors, request, report, earlier.history if earlier else NO_HISTORY)

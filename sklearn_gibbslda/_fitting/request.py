@@ -19,3 +19,8 @@ class Request:
     n_shards: int | None
     seed_words: list[list[int]]  # the columns that each of the first topics forms around
     seed: int
+
+    @property
+    def is_textbook(self) -> bool:
+        """Whether the chain is plain Gibbs sampling, with nothing learned or watched."""
+        return self.tol is None and self.alpha is not None and self.beta is not None

@@ -6,14 +6,15 @@ from enum import Enum, auto
 from .repair import count_spares
 from .request import Request
 
-# Neighbouring states are much alike, so averaging takes every third when it can.
-THINNING = 3
-_AVERAGING_SHARE = 0.45
+# Neighbouring states are much alike, so averaging takes every second when it can.
+THINNING = 2
+_AVERAGING_SHARE = 0.5
 # Sweeps at which the warm-up ends, spare topics are merged and the largest split, and
 # they are merged for good. A budget too small for them and for averaging scales them down.
-_WARM_UP, _FIRST_MERGE, _LAST_MERGE = 55, 70, 100
-_FULL_BUDGET = 220
-_SHORTEST_REPAIR = 20
+_WARM_UP, _FIRST_MERGE, _LAST_MERGE = 20, 25, 40
+_FULL_BUDGET = 120
+# The halves of a split topic take about this many sweeps to part, and spares to be told apart.
+_SWEEPS_TO_PART, _SWEEPS_TO_FORM = 8, 4
 
 
 class Prior(Enum):
@@ -52,12 +53,11 @@ def exploring(request: Request) -> list[Phase]:
     """The phases that find a good region: a warm-up, then repair with spare topics."""
     n_topics, scale = request.n_topics, min(1, request.max_iter / _FULL_BUDGET)
     warm_up, first, last = (round(scale * end) for end in (_WARM_UP, _FIRST_MERGE, _LAST_MERGE))
-    n_slots = n_topics + (count_spares(n_topics) if last >= _SHORTEST_REPAIR else 0)
+    n_slots = n_topics + (count_spares(n_topics) if first >= _SWEEPS_TO_FORM else 0)
     phases = [Phase("warm-up", Prior.WARM, n_slots, warm_up)]
     if n_slots > n_topics:
-        phases += [
-            Phase("repair", Prior.EVEN, n_slots, first),
-            Phase("repair", Prior.EVEN, n_topics, first),
-            Phase("repair", Prior.EVEN, n_slots, last),
-        ]
+        phases.append(Phase("repair", Prior.EVEN, n_slots, first))
+    if n_slots > n_topics and last - first >= _SWEEPS_TO_PART:
+        phases.append(Phase("repair", Prior.EVEN, n_topics, first))
+        phases.append(Phase("repair", Prior.EVEN, n_slots, last))
     return phases

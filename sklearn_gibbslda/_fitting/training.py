@@ -14,13 +14,14 @@ from .._sampling.chain import Relabelling, State
 from . import repair
 from .request import Request
 from .schedule import THINNING, Phase, Prior
+from .stopping import is_level
 
 # Sweeps between looks at the state, for the trace, the priors and the stopping rule.
 _INTERVAL, _PLAIN_INTERVAL = 5, 10
-# The warm-up's priors, as shares of the mean count in a cell of each table.
+# The warm-up's priors, as shares of the mean count in a cell of each table. Priors much above
+# the limits wash out the start, and one topic then swallows the others.
 _WARM_ALPHA, _WARM_BETA = 0.35, 0.18
-# The stopping rule compares the last two spans of this many looks.
-_SPAN = 3
+_WARMEST_ALPHA, _WARMEST_BETA = 1.0, 0.15
 
 # Called after every look at the state. It returns True to stop early.
 Reporter = Callable[["Trainer"], bool]
@@ -40,8 +41,7 @@ NO_HISTORY = History(np.empty((0, 2)))
 
 
 def interval_of(request: Request) -> int:
-    adapts = request.tol is not None or request.alpha is None or request.beta is None
-    return _INTERVAL if adapts else _PLAIN_INTERVAL
+    return _PLAIN_INTERVAL if request.is_textbook else _INTERVAL
 
 
 class Trainer:
@@ -55,7 +55,7 @@ class Trainer:
         report: Reporter,
         before: History = NO_HISTORY,
     ) -> None:
-        self.chain, self.priors, self.request = chain, priors, request
+        self.chain, self.priors, self.request = chain, priors.for_topics(chain.n_topics), request
         self._given, self._report, self._before = priors, report, before
         self._interval = interval_of(request)
         self.n_sweeps = self._n_burn_in = 0
@@ -90,18 +90,21 @@ class Trainer:
         if phase.prior is Prior.WARM:
             per_topic = chain.n_tokens / chain.n_topics
             self.priors = self._given.raised_to(
-                np.full(chain.n_topics, _WARM_ALPHA * per_topic / chain.n_docs),
-                _WARM_BETA * per_topic / self._given.n_words,
+                np.full(
+                    chain.n_topics, min(_WARM_ALPHA * per_topic / chain.n_docs, _WARMEST_ALPHA)
+                ),
+                min(_WARM_BETA * per_topic / self._given.n_words, _WARMEST_BETA),
             )
         elif previous is Prior.WARM:
             self.priors = self.priors.with_given(self._given)
         if phase.n_topics < chain.n_topics:
             self._relabel(repair.merge_down(chain, self.priors, phase.n_topics, n_guided))
-        elif phase.n_topics > chain.n_topics:
-            seed = mix_seed(~self.request.seed % 2**64, 0)
-            self._relabel(repair.split_largest(chain.totals, phase.n_topics - chain.n_topics, seed))
-        if phase.prior is Prior.FINAL is not previous and not self._given.learn_alpha:
-            if np.ptp(self._given.alpha) > 0:
+        while phase.n_topics > chain.n_topics:
+            n_splits = min(phase.n_topics - chain.n_topics, chain.n_topics)
+            seed = mix_seed(~self.request.seed % 2**64, chain.n_topics)
+            self._relabel(repair.split_largest(chain.totals, n_splits, seed))
+        if phase.prior is Prior.FINAL and not self._given.learn_alpha:
+            if previous is not Prior.FINAL and np.ptp(self._given.alpha) > 0:
                 chain.relabel(repair.match_prior(chain.totals, self._given.alpha, n_guided))
             self.priors = replace(self.priors, alpha=self._given.alpha)
 
@@ -126,12 +129,18 @@ class Trainer:
         while self.n_sweeps < end and not self._stopped:
             look = self.n_sweeps + self._interval - (before + self.n_sweeps) % self._interval
             sweeps = range(before + self.n_sweeps, before + min(look, end))
-            self.chain.advance(self.priors, [mix_seed(self.request.seed, n) for n in sweeps])
+            streams = [mix_seed(self.request.seed, sweep) for sweep in sweeps]
+            self.chain.advance(self._priors_for_draws(), streams, not self.request.is_textbook)
             self.n_sweeps += len(sweeps)
             if not self.phase.n_draws:
                 self._n_burn_in = self.n_sweeps
             if self.n_sweeps == look:
                 self._look()
+
+    def _priors_for_draws(self) -> Priors:
+        if self.phase.prior is Prior.WARM:
+            return self.priors
+        return self.priors.broadened(self.chain.n_tokens / self.chain.n_topics)
 
     def _look(self) -> None:
         state = self.chain.summary(by_word=self.priors.beta.ndim > 0)
@@ -145,12 +154,8 @@ class Trainer:
         first = len(self.trace)
         while self.n_sweeps < end and not (self._converged or self._stopped):
             self._advance_to(min(end, self.n_sweeps + self._interval))
-            if len(self.trace) - first >= 2 * _SPAN:
-                spans = np.reshape([value for _, value in self.trace[-2 * _SPAN :]], (2, _SPAN))
-                rise = np.diff(spans.mean(axis=1))[0] / (
-                    _SPAN * self._interval * self.chain.n_tokens
-                )
-                self._converged = bool(rise < tol)
+            trace = np.reshape(self.trace[first:], (-1, 2)) / [1, self.chain.n_tokens]
+            self._converged = is_level(trace, tol, self.chain.n_tokens / self.chain.n_docs)
 
     def _average(self, end: int, n_draws: int) -> None:
         window = end - self.n_sweeps

@@ -12,9 +12,16 @@ SMALLEST_PRIOR = 1e-9
 LARGEST_PRIOR = 1e9
 # Where the likelihood has no peak, a learned prior stops here.
 _LEARNED_RANGE = 1e-5, 1e3
-_FIXED_POINT_STEPS = 4
+_FIXED_POINT_STEPS = 2  # at each look; more make the priors fall before the topics are ready
 _USUAL_ALPHA, _USUAL_BETA = 0.2, 0.05
-_WARMEST = 2.0
+# A tiny corpus is likeliest under flat topics. Gamma hyperpriors of these rates, peaking at the
+# usual values, prevent that. They weigh like a few documents and a few hundred words.
+_ALPHA_RATE, _BETA_RATE = 5.0, 300.0
+# Under the likeliest beta a rare word sticks to the topic that it first fell in. A broader one
+# lets it move, which lowered held-out perplexity on text by 1 to 4%. That biases the learned
+# alpha down; on planted corpora the multiple of alpha takes it back to its true value.
+_BROADER_BETA, _BROADER_ALPHA = 1.8, 1.4
+_MOST_SMOOTHING = 0.12  # beta's sum over an average topic's tokens; above it small topics die
 
 
 class Histogram(NamedTuple):
@@ -92,6 +99,12 @@ class Priors:
             beta=np.asarray(np.mean(beta)) if self.learn_beta else self.beta,
         )
 
+    def for_topics(self, n_topics: int) -> "Priors":
+        """These priors, with an even alpha if they are for another number of topics."""
+        if n_topics == len(self.alpha):
+            return self
+        return replace(self, alpha=np.full(n_topics, self.alpha.mean()))
+
     @property
     def word_beta(self) -> NDArray[np.float64]:
         """0-d, or one for each of the chain's words."""
@@ -112,9 +125,18 @@ class Priors:
         floor_beta = _LEARNED_RANGE[0] if self.learn_beta else self.beta
         return replace(
             self,
-            alpha=np.maximum(np.minimum(alpha, _WARMEST), floor_alpha),
-            beta=np.asarray(np.maximum(min(beta, _WARMEST), floor_beta)),
+            alpha=np.maximum(alpha, floor_alpha),
+            beta=np.asarray(np.maximum(beta, floor_beta)),
         )
+
+    def broadened(self, topic_size: float) -> "Priors":
+        """The priors that tokens are drawn under: given ones as they are, learned ones larger."""
+        alpha, beta = self.alpha, self.beta
+        if self.learn_beta:
+            most = _MOST_SMOOTHING * topic_size / self.beta_sum
+            beta = np.asarray(beta * np.clip(most, 1, _BROADER_BETA))
+            alpha = alpha * _BROADER_ALPHA if self.learn_alpha else alpha
+        return replace(self, alpha=alpha, beta=beta)
 
     def with_given(self, given: "Priors") -> "Priors":
         """Put back what is not learned. Alpha is made even: topics have no numbers yet."""
@@ -132,15 +154,20 @@ class Priors:
         )
 
     def updated(self, state: Summary) -> "Priors":
-        """The learned priors moved toward their most likely values."""
+        """The learned priors moved toward their most probable values."""
         alpha, beta, topics = self.alpha, self.beta, state.doc_topic.topics
         for _ in range(_FIXED_POINT_STEPS):
             if self.learn_alpha:
                 rise = np.bincount(topics, state.doc_topic.slopes(alpha[topics]), len(alpha))
                 fall = state.doc_lengths.slopes(alpha.sum()).sum()
-                alpha = np.clip(alpha * rise / fall, *_LEARNED_RANGE)
+                alpha = _step(alpha, rise, fall, _USUAL_ALPHA, _ALPHA_RATE)
             if self.learn_beta:
                 rise = state.word_topic.slopes(beta).sum()
                 fall = self.n_words * state.topic_totals.slopes(beta * self.n_words).sum()
-                beta = np.asarray(np.clip(beta * rise / fall, *_LEARNED_RANGE))
+                beta = _step(beta, rise, fall, _USUAL_BETA, _BETA_RATE)
         return replace(self, alpha=alpha, beta=beta)
+
+
+def _step(prior: NDArray, rise: NDArray, fall: float, peak: float, rate: float) -> NDArray:
+    """One step of the fixed point, under a Gamma hyperprior."""
+    return np.asarray(np.clip((prior * rise + rate * peak) / (fall + rate), *_LEARNED_RANGE))

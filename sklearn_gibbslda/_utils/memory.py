@@ -10,7 +10,6 @@ import numpy as np
 import scipy.sparse as sp
 
 from .matrices import column_totals
-from .slices import SLICE
 
 _MEMBERSHIP, _GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 _LIMIT_FILES = {"": "memory.max", "memory": "memory.limit_in_bytes"}
@@ -53,12 +52,16 @@ def check_memory(n_bytes: float, task: str) -> None:
         )
 
 
+def fit_memory(X: sp.csr_array, n_topics: int) -> int:
+    """The bytes that a fit is reckoned to need, beside X."""
+    n_words = int(np.count_nonzero(column_totals(X)))
+    return 12 * int(X.data.sum(dtype=np.int64)) + n_topics * (10 * X.shape[0] + 20 * n_words)
+
+
 def check_fit_memory(X: sp.csr_array, n_topics: int) -> None:
     n_tokens = int(X.data.sum(dtype=np.int64))
-    n_words = X.shape[1]
-    if n_topics * n_words > SLICE:  # else the words cannot matter, and are not worth counting
-        n_words = int(np.count_nonzero(column_totals(X)))
-    check_memory(
-        12 * n_tokens + n_topics * (10 * X.shape[0] + 20 * n_words),
-        f"Fitting {n_topics} topics to {n_tokens:,} tokens in a matrix of shape {X.shape}",
-    )
+    if (12 + 20 * n_topics) * n_tokens + 10 * n_topics * X.shape[0] > _ALWAYS_FITS:
+        check_memory(
+            fit_memory(X, n_topics),
+            f"Fitting {n_topics} topics to {n_tokens:,} tokens in a matrix of shape {X.shape}",
+        )
