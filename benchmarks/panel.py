@@ -35,7 +35,7 @@ if arguments.cache and arguments.cache.exists():
 
 
 def scores(method: str, case: Case) -> list[float]:
-    """Perplexity, agreement with the classes and seconds; over three seeds if the corpus is small."""
+    """Perplexity, agreement with the classes and seconds; of three seeds if they are quick."""
     rows = []
     for seed in range(3 if case.train.sum() < 50_000 else 1):
         fitted = FITS[method](case.train, case.k, seed)

@@ -99,7 +99,7 @@ class Embedding:
 
 @dataclass(frozen=True)
 class Clusters:
-    """Most tokens start in a topic of their document's cluster: topic t's is t modulo their number."""
+    """Most tokens start in their document's cluster. Surplus topics share the clusters in turn."""
 
     projection: NDArray[np.float32]
     centres: NDArray[np.float32]

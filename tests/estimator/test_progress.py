@@ -69,7 +69,7 @@ def test_a_callback_can_score_the_model_as_it_forms(planted, fitted):
 
 
 @pytest.mark.usefixtures("callback")
-@pytest.mark.parametrize("stop_at", [2, 13, 17, 22, 40])
+@pytest.mark.parametrize("stop_at", [2, 5, 7, 10, 15])
 def test_a_callback_can_stop_any_phase(planted, stop_at):
     model = GibbsLDA(5, random_state=0).set_callbacks(Watcher(planted.X, stop_at)).fit(planted.X)
     assert model.n_iter_ == 5 * stop_at

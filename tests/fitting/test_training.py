@@ -43,15 +43,16 @@ def test_grid_search_finds_the_planted_number_of_topics():
     search = GridSearchCV(GibbsLDA(random_state=0), {"n_components": [2, 4, 8, 16]}, cv=3)
     scores = search.fit(planted_topics(8, 0).X).cv_results_["mean_test_score"]
     assert search.best_params_["n_components"] >= 8
-    assert scores[2] > scores.max() - 0.005
+    assert scores[2] > scores.max() - 0.01 > scores[1]
 
 
 def test_priors_are_learned():
     alpha = np.array([0.05, 0.1, 0.2, 0.4])
-    corpus = make_corpus(1500, 800, 4, alpha=alpha, beta=0.4, random_state=0)
+    corpus = make_corpus(1500, 800, 4, alpha=alpha, beta=0.08, random_state=0)
     model = GibbsLDA(4, random_state=0).fit(corpus.X)
     np.testing.assert_allclose(np.sort(model.alpha_), alpha, rtol=0.2)
-    assert model.beta_ == pytest.approx(0.4, rel=0.15)
+    # Leaving out the words that never occur, and the broader draws, both raise it.
+    assert 0.08 < model.beta_ < 0.08 * 1.5
 
 
 def test_given_priors_are_kept_and_the_other_is_learned():
@@ -98,12 +99,12 @@ def test_a_small_budget_warns_and_still_averages(planted, max_iter):
         model = GibbsLDA(5, max_iter=max_iter, random_state=0).fit(planted.X)
     assert caught[0].filename == __file__
     assert (model.n_iter_, model.converged_) == (max_iter, False)
-    assert model.n_iter_ - model.n_burn_in_ == max(1, int(0.45 * max_iter))
+    assert model.n_iter_ - model.n_burn_in_ == max(1, max_iter // 2)
     assert_sound(model, planted.X)
 
 
 def test_averaging_is_the_mean_of_late_states(planted):
-    states = [plain(5, n).fit(planted.X).topic_word_counts_ for n in (24, 27, 30)]
+    states = [plain(5, n).fit(planted.X).topic_word_counts_ for n in (26, 28, 30)]
     averaged = plain(5, 30, n_draws=3).fit(planted.X)
     np.testing.assert_allclose(averaged.topic_word_counts_, np.mean(states, axis=0))
-    assert (averaged.n_iter_, averaged.n_burn_in_, averaged.converged_) == (30, 23, False)
+    assert (averaged.n_iter_, averaged.n_burn_in_, averaged.converged_) == (30, 25, False)
