@@ -25,11 +25,10 @@ THEMES = [
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_a_page_runs_from_top_to_bottom(page, planted, fitted, tmp_path, monkeypatch):
+def test_a_page_runs_from_top_to_bottom(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     text = page.read_text(encoding="utf-8")
-    # That page defines `model` and `X` in words.
-    names = {"model": fitted, "X": planted.X} if page.name == "analysis.md" else {}
+    names = {}
     for block in PYTHON_BLOCK.finditer(text):
         if "sklearn.callback" in block[1]:
             pytest.importorskip("sklearn.callback")
@@ -37,7 +36,7 @@ def test_a_page_runs_from_top_to_bottom(page, planted, fitted, tmp_path, monkeyp
         exec(compile(padding + block[1], page, "exec"), names)
 
 
-@pytest.mark.parametrize("name", ["_estimator.gibbs_lda", "datasets"])
+@pytest.mark.parametrize("name", ["_estimator.gibbs_lda", "_estimator.text", "datasets"])
 def test_docstring_examples(name):
     module = importlib.import_module(f"sklearn_gibbslda.{name}")
     # Without `module=False`, doctest passes over classes that name their public module.
