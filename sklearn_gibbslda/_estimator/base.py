@@ -64,6 +64,7 @@ class BaseGibbsLDA(
     n_iter_: int
     n_burn_in_: int
     converged_: bool
+    topic_support_: NDArray[np.float64]
     n_features_in_: int
     _model: TopicModel
 
@@ -73,6 +74,7 @@ class BaseGibbsLDA(
         *,
         alpha: ArrayLike | str = "auto",
         beta: ArrayLike | str = "auto",
+        n_init: int = 1,
         max_iter: int = 1000,
         tol: float | None = 5e-4,
         n_draws: int = 30,
@@ -87,6 +89,7 @@ class BaseGibbsLDA(
         self.n_components = n_components
         self.alpha = alpha
         self.beta = beta
+        self.n_init = n_init
         self.max_iter = max_iter
         self.tol = tol
         self.n_draws = n_draws
@@ -139,7 +142,7 @@ class BaseGibbsLDA(
 
     def _check_parameters(self) -> None:
         check_scalar(self.n_components, "n_components", Integral, min_val=1, max_val=MOST_TOPICS)
-        for name in ("max_iter", "n_draws"):
+        for name in ("n_init", "max_iter", "n_draws"):
             check_scalar(getattr(self, name), name, Integral, min_val=1)
         if self.tol is not None and math.isnan(check_scalar(self.tol, "tol", Real, min_val=0)):
             raise ValueError("tol is NaN. Pass a number from 0 up, or None for plain sweeps.")
@@ -157,16 +160,11 @@ class BaseGibbsLDA(
             check_scalar(self.n_jobs, "n_jobs", Integral)
 
     def _check_continuation(self, X: Any, continues: bool) -> None:
-        """Record X's columns, or check that they and k are those of the model continued."""
-        if not continues:
+        """Record X's columns, or check that they are those of the model continued."""
+        if continues:
+            check_columns(self, X)
+        else:
             validate_data(self, X, skip_check_array=True)
-            return
-        if self.n_components != self._model.n_topics:
-            raise ValueError(
-                f"Cannot continue a model of {self._model.n_topics} topics with n_components="
-                f"{self.n_components}. Restore n_components, or fit with warm_start=False."
-            )
-        check_columns(self, X)
 
     def _request(self, continues: bool) -> Request:
         """The parameters, checked against the columns."""
@@ -179,6 +177,7 @@ class BaseGibbsLDA(
             max_iter=int(self.max_iter),
             tol=self.tol,
             n_draws=int(self.n_draws),
+            n_init=int(self.n_init),
             n_shards=None if isinstance(self.n_shards, str) else int(self.n_shards),
             seed_words=check_seed_topics(self.seed_topics, n_topics, n_columns, names),
             seed=self._model.seed if continues else self._new_seed(),
@@ -187,8 +186,12 @@ class BaseGibbsLDA(
     def _new_seed(self) -> int:
         return int(check_random_state(self.random_state).randint(2**63 - 1, dtype=np.int64))
 
-    def _keep(self, model: TopicModel, history: History) -> None:
+    def _keep(self, model: TopicModel, history: History, continues: bool) -> None:
         """Set all the attributes that are not per document or per token."""
+        if history.support is not None:
+            self.topic_support_ = history.support
+        elif not (continues and model.n_topics == self._model.n_topics):
+            self.__dict__.pop("topic_support_", None)
         self._model, self.log_likelihoods_ = model, history.trace
         self.n_iter_, self.n_burn_in_ = history.n_sweeps, history.n_burn_in
         self.converged_ = history.converged
@@ -205,9 +208,14 @@ class BaseGibbsLDA(
         check_seed_words_occur(request.seed_words, source.column_counts, names)
         if earlier is not None and names is None:
             check_same_words(earlier.model, lambda: source.column_counts)
+        if earlier is not None and len(request.seed_words) > earlier.model.n_topics:
+            raise ValueError(
+                f"seed_topics guides {len(request.seed_words)} topics, but the model to continue "
+                f"has {earlier.model.n_topics}. Guide fewer, or fit with warm_start=False."
+            )
         fit = fit_topics(source, request, progress.report, earlier)
         progress.end(fit.model, fit.history)
-        self._keep(fit.model, fit.history)
+        self._keep(fit.model, fit.history, earlier is not None)
         if self.tol is not None and not (fit.history.converged or fit.history.stopped):
             warnings.warn(
                 f"The likelihood had not levelled off when max_iter={self.max_iter} cut burn-in "

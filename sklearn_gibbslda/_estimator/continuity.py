@@ -30,7 +30,7 @@ def check_same_words(model: TopicModel, count_columns: Callable[[], NDArray[np.i
     """Refuse to continue `model` on a corpus whose columns are surely other words."""
     if len(model.columns) < max(model.n_columns, _FEWEST_COLUMNS):
         return
-    before, now = model.counts.sum(axis=1), count_columns()
+    before, now = np.einsum("ij->i", model.counts), count_columns()
     if not (_chose_its_vocabulary(now) and _chose_its_vocabulary(before)):
         return
     were_frequent = before >= np.quantile(before, 0.95)

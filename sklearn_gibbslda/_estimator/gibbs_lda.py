@@ -35,15 +35,22 @@ class GibbsLDA(BaseGibbsLDA):
         learns one value for each topic. Numbers lie between 1e-9 and 1e9.
     beta : "auto", float or array-like of shape (n_features,), default="auto"
         Dirichlet prior of the topics, per word (not a sum). ``"auto"`` learns one value
-        for all words. Numbers lie between 1e-9 and 1e9. A numeric `alpha` or `beta` is
-        used as typed once the warm-up, which only finds a starting point, is over.
+        for all the words that occur, so that unused columns change no topic. Numbers lie
+        between 1e-9 and 1e9. A numeric `alpha` or `beta` is used as typed once the warm-up,
+        which only finds a starting point, is over.
+    n_init : int, default=1
+        Short chains to pool. Above 1, the fit starts from the topics that they agree on,
+        which depend less on the seed; 10 takes about four times as long as 1. A warm start
+        continues the one chain that came of it.
     max_iter : int, default=1000
         The most sweeps that one `fit` runs, averaging included. A small budget is shared
         out among the phases.
     tol : float or None, default=5e-4
-        Burn-in ends when the log-likelihood per token rises by less than this per sweep.
-        None turns off the stopping rule, the warm-up and the repair of stuck topics:
-        `fit` then runs exactly `max_iter` plain sweeps from a uniform random start.
+        Burn-in ends when the log-likelihood per token moves by less than this per sweep,
+        for documents of 20 tokens; shorter ones are held to less, and longer ones to more.
+        None turns off the stopping rule, the start from clusters, the warm-up and repair:
+        `fit` then runs exactly `max_iter` sweeps from a uniform random start. With numeric
+        priors that is the textbook chain.
     n_draws : int, default=30
         The most late states that are averaged. 1 uses the final state alone.
     transform_iter : int, default=20
@@ -58,7 +65,8 @@ class GibbsLDA(BaseGibbsLDA):
         names if X has them.
     warm_start : bool, default=False
         Whether `fit` continues the fitted model: its chain if X is the same corpus,
-        otherwise from its topics. Topics keep their numbers.
+        otherwise from its topics. Topics keep their numbers. If `n_components` has
+        changed, topics are merged or split, and those left alone keep their order.
     n_jobs : int, default=None
         Threads for `fit`, `transform` and `score`. None means 1 and -1 all cores. It
         never changes a result.
@@ -70,17 +78,20 @@ class GibbsLDA(BaseGibbsLDA):
     Attributes
     ----------
     components_ : ndarray of shape (n_components, n_features)
-        Each topic's word probabilities, phi. Rows sum to 1.
+        Each topic's word probabilities, phi. Rows sum to 1. Like `topic_word_counts_`,
+        `alpha_` and `beta_`, it is read-only.
     topic_word_counts_ : ndarray of shape (n_components, n_features)
         The mean counts behind `components_`.
     doc_topic_ : ndarray of shape (n_samples, n_components)
         The training documents' mixtures, theta, from the chain.
     assignments_ : ndarray of shape (n_tokens,), dtype uint16
         Each token's topic in the final state, row by row and by ascending column.
+    topic_support_ : ndarray of shape (n_components,)
+        The share of the pooled chains that found each topic. Set when `n_init` is above 1.
     alpha_ : ndarray of shape (n_components,)
-        The document prior in force.
+        The document prior, given or learned.
     beta_ : float or ndarray of shape (n_features,)
-        The topic prior in force.
+        The topic prior, given or learned.
     n_iter_ : int
         Sweeps run, with those of the fits that a warm start on the same corpus continued.
     n_burn_in_ : int
@@ -160,20 +171,25 @@ class GibbsLDA(BaseGibbsLDA):
         with self._all_or_nothing(), Team(self._checked_threads()) as team:
             continues = self.__sklearn_is_fitted__()
             counts = check_input(X, partial(self._check_continuation, continues=continues), 0)
+            earlier = self._model if continues else None
+            if earlier is not None and earlier.n_topics != self.n_components:
+                raise ValueError(
+                    f"Cannot add a batch to a model of {earlier.n_topics} topics with n_components="
+                    f"{self.n_components}. Restore it, or change it in a warm-started fit."
+                )
             request = self._request(continues)
             check_fit_memory(counts, request.n_topics)
             progress = Progress(self, request, X, y)
-            earlier = self._model if continues else None
             if earlier is not None and not hasattr(self, "feature_names_in_"):
                 check_same_words(earlier, lambda: column_totals(counts))
             fit = fit_batch(counts, request, earlier, team, progress.report)
             if isinstance(fit, TopicModel):
                 history = NO_HISTORY
-                self._keep(fit, history)
+                self._keep(fit, history, continues)
                 self._keep_empty_batch(counts.shape[0])
             else:
                 history = fit.history
-                self._keep(fit.model, history)
+                self._keep(fit.model, history, continues)
                 self._keep_documents(fit.chain)
             progress.end(self._model, history)
         return self

@@ -42,7 +42,7 @@ class Progress:
             # ScoringMonitor scores only if it has a y, which `score` then ignores.
             stand_in = np.broadcast_to(0, _count_rows(X))
             self._arguments = {"estimator": estimator, "X": X, "y": stand_in if y is None else y}
-            most = math.ceil(request.max_iter / interval_of(request)) + 1
+            most = math.ceil(request.max_iter / interval_of(request)) + request.n_init + 1
             self._context = estimator._init_callback_context(max_subtasks=most)
             self._context.call_on_fit_task_begin(**self._arguments)
 
@@ -73,12 +73,13 @@ class Progress:
         phase, n_sweeps, then = self._printed
         now = time.perf_counter()
         is_due = trainer.phase.name != phase or now - then >= _SECONDS_BETWEEN_LINES
+        n_new = trainer.n_sweeps - (n_sweeps if n_sweeps < trainer.n_sweeps else 0)  # a new chain
         if is_due or self._estimator.verbose > 1:
             sweep, log_likelihood = trainer.trace[-1]
             print(
                 f"[GibbsLDA] {trainer.phase.name:<9} sweep {sweep:>5}  "
                 f"log-likelihood per token {log_likelihood / trainer.chain.n_tokens:.4f}  "
-                f"{(trainer.n_sweeps - n_sweeps) / max(now - then, 1e-9):,.1f} sweeps/s",
+                f"{n_new / max(now - then, 1e-9):,.1f} sweeps/s",
                 flush=True,
             )
             self._printed = trainer.phase.name, trainer.n_sweeps, now

@@ -12,6 +12,7 @@ from scipy.special import gammaln
 
 from .._model.priors import Priors
 from .._sampling.chain import Relabelling, State
+from .._utils.memory import check_memory
 
 _MOST_SPARES = 48
 # Choosing merges takes memory in the square of the number of topics.
@@ -45,6 +46,7 @@ def _merge_losses(chain: State, priors: Priors) -> NDArray[np.float64]:
 
 def merge_down(chain: State, priors: Priors, n_topics: int, n_guided: int) -> Relabelling:
     """Merge the cheapest pairs until `n_topics` remain. The first `n_guided` stay apart."""
+    check_memory(48.0 * chain.n_topics**2, f"Choosing merges among {chain.n_topics:,} topics")
     losses = _merge_losses(chain, priors)
     np.fill_diagonal(losses, np.inf)
     losses[:n_guided, :n_guided] = np.inf

@@ -16,6 +16,7 @@ class Request:
     max_iter: int
     tol: float | None
     n_draws: int
+    n_init: int
     n_shards: int | None
     seed_words: list[list[int]]  # the columns that each of the first topics forms around
     seed: int

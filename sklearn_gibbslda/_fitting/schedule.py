@@ -15,6 +15,8 @@ _WARM_UP, _FIRST_MERGE, _LAST_MERGE = 20, 25, 40
 _FULL_BUDGET = 120
 # The halves of a split topic take about this many sweeps to part, and spares to be told apart.
 _SWEEPS_TO_PART, _SWEEPS_TO_FORM = 8, 4
+# A chain that is to be pooled needs only to form its topics, not to refine them.
+POOLED_SWEEPS = 45
 
 
 class Prior(Enum):
@@ -61,3 +63,8 @@ def exploring(request: Request) -> list[Phase]:
         phases.append(Phase("repair", Prior.EVEN, n_topics, first))
         phases.append(Phase("repair", Prior.EVEN, n_slots, last))
     return phases
+
+
+def finishing(request: Request) -> list[Phase]:
+    """The phases after a consensus, whose topics a given alpha has yet to be matched to."""
+    return [Phase("burn-in", Prior.EVEN, request.n_topics, 0), *settling(request)]

@@ -1,6 +1,9 @@
 """The documents of a fit, wherever they are held."""
 
-from typing import Protocol, TypeVar
+import copy
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Protocol, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +14,7 @@ from .._utils.matrices import column_totals, only_columns, sample_rows
 from .._utils.threads import Team
 from .start import Start, start_chain
 
+Result = TypeVar("Result")
 ChainType = TypeVar("ChainType", bound=State, covariant=True)
 
 
@@ -19,13 +23,15 @@ class Source(Protocol[ChainType]):
 
     column_counts: NDArray[np.int64]  # tokens in each of all the columns
     n_docs: int  # that have tokens
-    team: Team  # on which separate chains may run side by side
 
     def sample(self, columns: NDArray[np.int32], share: float, seed: int) -> csr_array:
         """`sample_rows` of the documents, over these columns."""
 
     def start_chain(self, columns: NDArray[np.int32], start: Start) -> ChainType:
         """A new chain over these columns, which hold all the tokens."""
+
+    def side_by_side(self, run: Callable[[Self, int], Result], n: int) -> Iterator[Result]:
+        """`run(source, i)` for i below n, in order, with no more at once than there are threads."""
 
 
 class InMemory:
@@ -39,3 +45,9 @@ class InMemory:
 
     def start_chain(self, columns: NDArray[np.int32], start: Start) -> Chain:
         return start_chain(only_columns(self._X, columns), start, self.team)
+
+    def side_by_side(self, run: Callable[[Self, int], Result], n: int) -> Iterator[Result]:
+        alone, n_threads = copy.copy(self), self.team.n_threads
+        alone.team = Team()
+        for first in range(0, n, n_threads):
+            yield from self.team.map(partial(run, alone), range(first, min(first + n_threads, n)))

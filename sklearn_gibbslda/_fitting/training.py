@@ -35,6 +35,7 @@ class History(NamedTuple):
     n_burn_in: int = 0
     converged: bool = False
     stopped: bool = False  # by the reporter
+    support: NDArray[np.float64] | None = None  # the share of pooled chains with each topic
 
 
 NO_HISTORY = History(np.empty((0, 2)))

@@ -56,6 +56,7 @@ def from_state(state: dict[str, Any]) -> dict[str, Any]:
 
 def _migrate_format_1(attributes: dict[str, Any]) -> None:
     """Format 1 kept dense counts and phi as attributes, under a beta over every column."""
+    attributes["n_init"] = 1
     if attributes.pop("components_", None) is None:
         return
     counts = np.ascontiguousarray(attributes.pop("topic_word_counts_").T)

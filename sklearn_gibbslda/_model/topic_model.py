@@ -50,7 +50,7 @@ class TopicModel:
         """The model of (words, topics) counts, whose words are `priors.columns`."""
         totals, unseen_probability = topic_totals(counts) + priors.beta_sum, None
         if n_unseen := priors.n_columns - priors.n_words:
-            share = _unseen_share(counts.sum(axis=1), n_unseen)
+            share = _unseen_share(np.einsum("ij->i", counts), n_unseen)
             unseen_probability = share / n_unseen
             totals = totals / (1 - share) if len(counts) else totals + 1
         return cls(
@@ -150,8 +150,10 @@ def _unseen_share(word_counts: NDArray[np.float64], n_unseen: int) -> float:
     By Good and Turing it is about the share of tokens whose word occurred once, but no unseen
     word is likelier than those.
     """
-    expected = min(np.count_nonzero(word_counts < 1.5) + 1, n_unseen)
-    return float(expected / (word_counts.sum() + expected))
+    n_tokens, n_single = word_counts.sum(), np.count_nonzero(word_counts < 1.5)
+    if not n_tokens:
+        return 1.0
+    return float(min((n_single + 1) / (n_tokens + 2), n_unseen / (n_tokens + n_unseen)))
 
 
 def topic_totals(counts: NDArray[np.float64]) -> NDArray[np.float64]:

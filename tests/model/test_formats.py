@@ -143,7 +143,7 @@ def test_a_warm_start_refuses_what_it_cannot_continue(planted, fitted):
     with pytest.raises(ValueError, match="expecting 200 features"):
         model.fit(planted.X[:, :50])
     with pytest.raises(ValueError, match="5 topics with n_components=6"):
-        model.set_params(n_components=6).fit(planted.X)
+        model.set_params(n_components=6).partial_fit(planted.X)
     assert_same_model(model, fitted)
     model.assignments_[0] = 5
     with pytest.raises(ValueError, match="assignments_"):
