@@ -36,7 +36,7 @@ def as_column(column: Any, n_documents: int, name: str) -> NDArray:
         )
     values = np.asarray(column) if hasattr(column, "shape") else None
     # NumPy would turn a NaN among strings into "nan", and tuples or structs into a table.
-    if values is None or values.ndim > len(column.shape):
+    if values is None or values.ndim > len(getattr(column, "shape", ())):
         values = np.fromiter(column, object)
     if values.shape == (n_documents, 1):
         values = values[:, 0]

@@ -2,12 +2,14 @@
 
 import platform
 import re
+from functools import partial
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 import scipy
 import sklearn
+from numpy.typing import NDArray
 
 from .._analysis.fitted import Fitted
 from .._analysis.labels import shorten
@@ -16,6 +18,7 @@ _LONGEST_SETTING = 160
 
 
 def _spell(value: Any) -> str:
+    value = value.func if isinstance(value, partial) else value
     if callable(value) and hasattr(value, "__name__"):
         return value.__name__
     if isinstance(value, set | frozenset):
@@ -29,15 +32,29 @@ def _summarise_prior(values: Any) -> str:
     return f"{low:.3g}" if low == high else f"{low:.3g} to {high:.3g}, mean {np.mean(values):.3g}"
 
 
-def describe_methods(fitted: Fitted) -> dict[str, Any]:
+def _seed_words(lda: Any, words: NDArray[np.object_]) -> dict[str, str]:
+    """The seeds as words, since their columns mean nothing without the vocabulary."""
+    return {
+        f"Seed words of topic {topic}": ", ".join(
+            sorted(str(words[seed] if isinstance(seed, Integral) else seed) for seed in seeds)
+        )
+        for topic, seeds in enumerate([] if lda.seed_topics is None else lda.seed_topics)
+        if len(seeds)
+    }
+
+
+def describe_methods(fitted: Fitted, words: NDArray[np.object_]) -> dict[str, Any]:
     from .. import __version__
 
     lda = fitted.lda
     seed = lda.random_state
+    pooling = (
+        "" if fitted.support is None else f", continued from the consensus of {lda.n_init} chains"
+    )
     sweeps, values = lda.log_likelihoods_.T
     return {
         "fit": {
-            "Method": "Latent Dirichlet allocation by collapsed Gibbs sampling",
+            "Method": "Latent Dirichlet allocation by collapsed Gibbs sampling" + pooling,
             "Seed (random_state)": (
                 seed if isinstance(seed, Integral) else "Not a number, so a new fit will differ"
             ),
@@ -45,6 +62,7 @@ def describe_methods(fitted: Fitted) -> dict[str, Any]:
             "Stopping rule": "Met" if lda.converged_ else "Not met, or turned off",
             "Alpha, per topic": _summarise_prior(fitted.model.alpha),
             "Beta, per word": _summarise_prior(fitted.model.beta),
+            **_seed_words(lda, words),
         },
         "trace": {
             "sweeps": sweeps.tolist(),

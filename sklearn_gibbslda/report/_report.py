@@ -112,7 +112,7 @@ class TopicReport:
                 "index": index_words(fitted, words, topics),
                 "columns": charts,
                 "unused_columns": unused,
-                "methods": describe_methods(fitted),
+                "methods": describe_methods(fitted, words),
                 # A browser keeps typed names under this key, apart from those of other models.
                 "key": "topic-names-" + _hash(repr([(t["name"], t["words"]) for t in topics])),
             }

@@ -1,12 +1,12 @@
 """The page, driven in a real browser."""
 
 import ast
-import copy
 
 import numpy as np
 import pandas as pd
 import pytest
 import sklearn
+from sklearn.base import clone
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.pipeline import make_pipeline
 
@@ -56,17 +56,17 @@ def go_to(page, section):
 
 
 def test_topics_are_listed_and_sorted(visit, model, texts):
-    model = copy.deepcopy(model)
-    model[-1].topic_support_ = np.array([0.5, 1, 0.1, 0.8, 0.3])
+    model = clone(model).set_params(gibbslda__n_components=9, gibbslda__n_init=4).fit(texts)
     page, table = visit(TopicReport(model, texts)), inspection.topic_table(model, texts, n_words=7)
-    assert listed(page) == [0, 1, 2, 3, 4]
+    assert listed(page) == list(range(9))
     assert page.locator("#table .words").all_inner_texts() == table.words.tolist()
     assert page.locator("#table .size").all_inner_texts() == [f"{s:.1%}" for s in table.share]
     for label, column in {"Size": "share", "Coherence": "coherence", "Support": "support"}.items():
-        order = table[column].sort_values().index.tolist()
-        for expected in (order[::-1], order):
+        assert table[column].nunique() > 1
+        for ascending in (False, True):
             page.get_by_role("columnheader").get_by_role("button", name=label).click()
-            assert listed(page) == expected
+            expected = table[column].sort_values(ascending=ascending, kind="stable")
+            assert listed(page) == expected.index.tolist()
 
 
 def test_a_topic_shows_its_words_neighbours_and_documents(visit, report, model, texts):

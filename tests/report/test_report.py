@@ -69,7 +69,9 @@ def test_texts_and_names_come_from_the_model(write):
     table = pd.DataFrame({"text": ["cat dog pet", "tax loan bank"] * 10}, index=range(20, 0, -1))
     lda = TextLDA(GibbsLDA(2, random_state=0), seed_words={"pets": ["cat"]})
     model = make_column_transformer((lda, "text")).fit(table)
-    topic = write(model, table)[1]["topics"][0]
+    page, data = write(model, table)
+    assert "<dt>Seed words of topic 0</dt><dd>cat</dd>" in page
+    topic = data["topics"][0]
     assert (topic["name"], "".join(topic["documents"][0]["excerpt"])) == ("pets", "cat dog pet")
 
 
