@@ -230,6 +230,14 @@ def test_no_sweep_is_skipped_when_the_only_process_is_killed(before):
     assert trace[3] > trace[1]  # it went on from the topics so far
 
 
+def test_arrays_that_are_lost_after_the_fit_raise_and_do_not_replay_it(own_client):
+    model = DaskGibbsLDA(5, tol=None, max_iter=2).fit(chunked(X, 300))
+    wait_until(lambda: len(own_client.cluster.scheduler.tasks) == 4)
+    kill(own_client, workers_of(own_client)[0])
+    with pytest.raises(distributed.CancelledError):
+        model.doc_topic_.compute()
+
+
 def test_scattered_chunks_cannot_be_read_again(own_client, before):
     parts = [X[:300], X[300:]]
     futures = [

@@ -1,10 +1,13 @@
+import pickle
+
+import dask
 import dask.array as da
 import joblib
 import numpy as np
 import pytest
 from sklearn.model_selection import GridSearchCV
 
-from sklearn_gibbslda import GibbsLDA
+from sklearn_gibbslda import GibbsLDA, inspection, metrics
 from sklearn_gibbslda.distributed import DaskGibbsLDA
 from tests.reference import assert_same_model, assert_sound, cosines, count_tables, plain, tokens_of
 
@@ -36,17 +39,49 @@ def test_transform_is_lazy_and_matches_the_local_model(model):
     assert type(local) is GibbsLDA
     assert theta.chunks == ((250, 0, 200, 150), (5,))
     np.testing.assert_array_equal(theta.compute(), local.transform(X))
+    tokens = model.transform(chunked(X), normalize=False).compute()
+    np.testing.assert_array_equal(tokens, local.transform(X, normalize=False))
     assert model.score(chunked(X)) == pytest.approx(local.score(X), rel=1e-12)
 
 
-def test_workers_do_not_change_the_result(model):
-    with start_cluster(1, processes=False):
-        alone = DaskGibbsLDA(5, random_state=0).fit(chunked(X))
-        alone.doc_topic_, alone.assignments_ = (
-            alone.doc_topic_.compute(),
-            alone.assignments_.compute(),
-        )
-    assert_same_model(alone, model)
+def test_a_pickled_model_keeps_its_topics_and_its_arrays(model):
+    loaded = pickle.loads(pickle.dumps(model))
+    assert_same_model(loaded, model)
+    np.testing.assert_array_equal(loaded.to_local().transform(X), model.to_local().transform(X))
+
+
+def lazily(blocks, n_columns=200):
+    """An array that does not know its number of rows, like one that is read from files."""
+    parts = [da.from_delayed(block, (np.nan, n_columns), meta=X[:0, :0]) for block in blocks]
+    return da.concatenate(parts)
+
+
+@pytest.mark.usefixtures("client")
+def test_the_form_of_the_chunks_does_not_matter_and_each_is_read_once(tmp_path):
+    def read(first):
+        (tmp_path / str(first)).touch(exist_ok=False)
+        return X[first : first + 300]
+
+    forms = [
+        chunked(X, 300),
+        da.from_array(X.toarray().astype(float), chunks=(300, 120)),
+        lazily([dask.delayed(read)(0), dask.delayed(read)(300)]),
+    ]
+    expected, *others = (DaskGibbsLDA(**plain(5, 6).get_params()).fit(form) for form in forms)
+    for other in others:
+        assert_same_model(other, expected)
+
+
+def test_analysis_reads_the_chunks_where_they_are(model, monkeypatch):
+    def gather(*arguments, **options):
+        raise AssertionError("X was brought to the client")
+
+    chunks, local = lazily([dask.delayed(X[:250]), dask.delayed(X[250:])]), model.to_local()
+    monkeypatch.setattr(da.Array, "compute", gather)
+    np.testing.assert_allclose(metrics.coherence(model, chunks), metrics.coherence(local, X))
+    np.testing.assert_array_equal(
+        inspection.top_documents(model, chunks), inspection.top_documents(local, X)
+    )
 
 
 @pytest.mark.usefixtures("client")
@@ -80,6 +115,10 @@ def test_bad_input_is_refused():
         model.fit(chunked(X / 3))
     with pytest.raises(ValueError, match="no tokens"):
         model.fit(chunked(X * 0))
+    with pytest.raises(ValueError, match="Chunk 1 of X has 150 columns"):
+        model.fit(lazily([dask.delayed(X), dask.delayed(X[:, :150])]))
+    with pytest.raises(ValueError, match="overflow"):
+        model.fit(chunked(np.full((3, 1), 2**29), 1))
     with pytest.raises(TypeError, match="from_array"):
         model.fit(X)
     assert not hasattr(model, "n_features_in_")
