@@ -1,8 +1,8 @@
 """The documents of a fit, as chunks of rows on Dask's workers."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Self, TypeVar
 
 import dask
 import dask.array as da
@@ -16,18 +16,19 @@ from .._estimator.validation import check_has_tokens
 from .._fitting.start import Start
 from .._kernels.rows import mix_seed
 from .._utils.matrices import LARGEST_TOTAL
-from .._utils.threads import Team
 from . import _chunks
 from ._chain import ClusterChain
 from ._cluster import UNREADABLE, Cluster, Lost
 from ._graph import Graph, new_name
+
+Result = TypeVar("Result")
 
 
 class OnCluster:
     """A `Source`. X is computed once, and the workers keep its checked counts."""
 
     def __init__(self, cluster: Cluster, X: da.Array) -> None:
-        self._cluster, self.team = cluster, Team()
+        self._cluster = cluster
         blocks: Any = dask.optimize(X)[0]
         name, numbers = new_name("counts"), range(X.numblocks[0])
         tasks: dict[Any, Task] = {
@@ -63,6 +64,10 @@ class OnCluster:
 
     def start_chain(self, columns: NDArray[np.int32], start: Start) -> ClusterChain:
         return ClusterChain(self._cluster, self._counts, self._census, columns, start)
+
+    def side_by_side(self, run: Callable[[Self, int], Result], n: int) -> Iterator[Result]:
+        """One at a time, since each chain already occupies every worker."""
+        return (run(self, i) for i in range(n))
 
 
 @contextmanager
