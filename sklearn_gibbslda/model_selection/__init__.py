@@ -1,0 +1,5 @@
+"""Choosing the number of topics."""
+
+from ._topic_count import TopicCountCV
+
+__all__ = ["TopicCountCV"]

@@ -1,0 +1,265 @@
+"""TopicCountCV: scikit-learn's contract around the walk over the number of topics."""
+
+import warnings
+from collections.abc import Iterable
+from copy import deepcopy
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, MetaEstimatorMixin, TransformerMixin
+from sklearn.model_selection import GroupKFold, KFold, check_cv
+from sklearn.utils import Tags, get_tags, indexable
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.parallel import Parallel, delayed
+from sklearn.utils.validation import check_is_fitted
+
+from .._analysis.encoding import rereadable
+from .._estimator.base import BaseGibbsLDA
+from .._estimator.gibbs_lda import GibbsLDA
+from .._estimator.validation import MOST_TOPICS, check_counts
+from ._choice import CRITERIA, choose, tabulate
+from ._path import fresh_copy, walk_fold
+
+
+def _estimator_has(method: str) -> Any:
+    return available_if(lambda search: hasattr(search.estimator, method))
+
+
+class TopicCountCV(MetaEstimatorMixin, TransformerMixin, BaseEstimator):
+    """Choose the number of topics by cross-validation.
+
+    In each fold it fits the largest number, and then merges topics down to each smaller
+    one, sampling briefly at every step. That is much quicker than separate fits. The
+    chosen number is fitted afresh on all of X.
+
+    Parameters
+    ----------
+    estimator : GibbsLDA, TextLDA, DaskGibbsLDA or Pipeline
+        The model, whose own `n_components` is ignored. Its `random_state` also shuffles
+        the folds, and its `n_init` applies to the final fit alone.
+    n_components : sequence of int
+        The numbers of topics to try, in any order. A lone number is a sequence of one.
+    criterion : {"likelihood", "coherence"}, default="likelihood"
+        ``"likelihood"`` takes the smallest number whose held-out `score` is within noise
+        of the best, where twice the topics must lower the perplexity by 1% to count as
+        better. ``"coherence"`` takes the largest whose mean NPMI, with pairs of words
+        counted in all of X, is within noise of the best. Coherence rules out a bad number
+        better than it picks the best one.
+    cv : int, cross-validation splitter or iterable of splits, default=3
+        An integer is that many shuffled folds.
+    n_jobs : int, default=None
+        Processes among which the folds are shared. It never changes a result.
+
+    Attributes
+    ----------
+    n_components_ : int
+        The chosen number. `fit` warns if it is the smallest or the largest tried.
+    best_estimator_ : estimator
+        A copy of `estimator` with that many topics, fitted on all of X.
+    cv_results_ : dict of ndarray
+        A table for :class:`pandas.DataFrame`, with a row for each number of topics in
+        ascending order.
+
+        n_components
+            The number of topics.
+        mean_likelihood, mean_coherence, mean_diversity
+            Means over the folds.
+        std_likelihood, std_coherence, std_diversity
+            Standard deviations over the folds.
+        par_likelihood, par_coherence
+            The mean with which this number would tie with the best.
+        noise_likelihood, noise_coherence
+            Two standard errors of the gap to the best, which is taken within each fold.
+            A number is within noise if its mean plus its noise reaches par.
+        split0_likelihood, split0_coherence, split0_diversity, ...
+            Each fold's values.
+    n_features_in_ : int
+        That of `best_estimator_`, if it has one.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Those of `best_estimator_`, if it has them.
+
+    Examples
+    --------
+    >>> from sklearn_gibbslda import GibbsLDA
+    >>> from sklearn_gibbslda.datasets import make_corpus
+    >>> from sklearn_gibbslda.model_selection import TopicCountCV
+    >>> X = make_corpus(300, 200, 4, doc_length=50, random_state=0).X
+    >>> TopicCountCV(GibbsLDA(random_state=0), range(2, 9)).fit(X).n_components_
+    4
+    """
+
+    # Pickles then name the public path, which outlives any move of this file.
+    __module__ = "sklearn_gibbslda.model_selection"
+
+    def __init__(
+        self,
+        estimator: Any,
+        n_components: Iterable[int],
+        *,
+        criterion: str = "likelihood",
+        cv: Any = 3,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.estimator = estimator
+        self.n_components = n_components
+        self.criterion = criterion
+        self.cv = cv
+        self.n_jobs = n_jobs
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags = deepcopy(get_tags(self.estimator).input_tags)
+        return tags
+
+    def fit(self, X: Any, y: Any = None, groups: ArrayLike | None = None) -> Self:
+        """Choose the number of topics, and fit it on all of X.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} or iterable of str
+            Documents, in the form that `estimator` takes.
+        y : array-like of shape (n_samples,), default=None
+            Passed to `estimator` and to `cv`.
+        groups : array-like of shape (n_samples,), default=None
+            Labels of rows that are not independent, such as the paragraphs of one speech.
+            An integer `cv` keeps each group in one fold, and the noise counts it once.
+
+        Returns
+        -------
+        self : TopicCountCV
+            The fitted search. A call that fails or is interrupted leaves it unchanged.
+        """
+        if self.criterion not in CRITERIA:
+            raise ValueError(f"criterion must be one of {CRITERIA}; got {self.criterion!r}.")
+        best, lda = fresh_copy(self.estimator)
+        candidates = _check_candidates(self.n_components, lda)
+        if isinstance(X, str | bytes):
+            raise ValueError("X is a single string. Pass a list with one text for each document.")
+        X = rereadable(X)
+        rows = X
+        if isinstance(best, GibbsLDA):
+            # Checked whole, a table shows its totals, and errors give the caller's row numbers.
+            counts = check_counts(X)
+            rows = X if lda.seed_topics and hasattr(X, "columns") else counts
+        rows, y, groups = indexable(rows, y, groups)
+        codes = None if groups is None else np.unique(groups, return_inverse=True)[1]
+        splitter = self._splitter(lda, groups)
+        # A cluster is busy with one fold, and its client cannot go to another process.
+        folds = Parallel(self.n_jobs if isinstance(lda, GibbsLDA) else 1)(
+            delayed(walk_fold)(self.estimator, rows, y, codes, split, candidates)
+            for split in splitter.split(rows, y, groups)
+        )
+        if not folds:
+            raise ValueError("cv gave no splits. A generator is used up by one fit: pass a list.")
+        results = tabulate(candidates, folds)
+        n_topics = choose(results, self.criterion)
+        _warn_at_either_end(n_topics, candidates, self.criterion)
+        lda.set_params(n_components=n_topics)
+        self.best_estimator_ = best.fit(X, y)
+        self.n_components_, self.cv_results_ = n_topics, results
+        return self
+
+    def _splitter(self, lda: BaseGibbsLDA, groups: Any) -> Any:
+        if not (self.cv is None or isinstance(self.cv, Integral)):
+            return check_cv(self.cv)
+        # Rows often come sorted by class or date, and a fold would then lack whole topics.
+        make = KFold if groups is None else GroupKFold
+        n_splits = 3 if self.cv is None else self.cv
+        return make(n_splits, shuffle=True, random_state=deepcopy(lda.random_state))
+
+    @property
+    def n_features_in_(self) -> int:
+        return self.best_estimator_.n_features_in_
+
+    @property
+    def feature_names_in_(self) -> NDArray[np.object_]:
+        return self.best_estimator_.feature_names_in_
+
+    @_estimator_has("transform")
+    def transform(self, X: Any) -> Any:
+        """Infer each document's mixture of topics with `best_estimator_`.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} or iterable of str
+            Documents, in the form that `estimator` takes.
+
+        Returns
+        -------
+        theta : ndarray of shape (n_samples, n_components_)
+            What ``best_estimator_.transform`` gives.
+        """
+        check_is_fitted(self, "best_estimator_")
+        return self.best_estimator_.transform(X)
+
+    @_estimator_has("score")
+    def score(self, X: Any, y: Any = None) -> float:
+        """Score documents with `best_estimator_`.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} or iterable of str
+            Documents that the model was not fitted to.
+        y : array-like of shape (n_samples,), default=None
+            Passed on.
+
+        Returns
+        -------
+        score : float
+            What ``best_estimator_.score`` gives. Higher is better.
+        """
+        check_is_fitted(self, "best_estimator_")
+        return self.best_estimator_.score(X, y)
+
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[np.object_]:
+        """Name the columns that `transform` gives.
+
+        Parameters
+        ----------
+        input_features : array-like of str, default=None
+            Checked against the names seen in `fit`.
+
+        Returns
+        -------
+        names : ndarray of str
+            Those of `best_estimator_`.
+        """
+        check_is_fitted(self, "best_estimator_")
+        return self.best_estimator_.get_feature_names_out(input_features)
+
+
+def _check_candidates(n_components: Any, lda: BaseGibbsLDA) -> list[int]:
+    """The distinct numbers of topics to try, ascending."""
+    numbers = list(n_components) if isinstance(n_components, Iterable) else [n_components]
+    are_whole = all(isinstance(k, Integral) for k in numbers)
+    if not (numbers and are_whole and 1 <= min(numbers) <= max(numbers) <= MOST_TOPICS):
+        raise ValueError(
+            f"n_components must list whole numbers from 1 to {MOST_TOPICS:,}, such as "
+            f"[5, 10, 20, 40]; got {n_components!r}."
+        )
+    candidates = sorted(set(map(int, numbers)))
+    if np.ndim(lda.alpha) and len(candidates) > 1:
+        raise ValueError(
+            "The estimator's alpha has a value for each topic, which fixes their number. Pass a "
+            "single number or 'auto'."
+        )
+    if hasattr(lda.seed_topics, "__len__") and len(lda.seed_topics) > candidates[0]:
+        raise ValueError(
+            f"The estimator has {len(lda.seed_topics)} seeded topics, but n_components includes "
+            f"{candidates[0]}. Try no fewer topics than are seeded."
+        )
+    return candidates
+
+
+def _warn_at_either_end(n_topics: int, candidates: list[int], criterion: str) -> None:
+    if len(candidates) == 1 or n_topics == 1 or n_topics not in (candidates[0], candidates[-1]):
+        return
+    end, beyond = ("largest", "larger") if n_topics == candidates[-1] else ("smallest", "smaller")
+    warnings.warn(
+        f"The choice by {criterion}, {n_topics} topics, is at an end of the range: it is the "
+        f"{end} number tried, and a {beyond} one may do better. Extend n_components to find out.",
+        UserWarning,
+        stacklevel=3,
+    )
