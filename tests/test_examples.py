@@ -30,8 +30,9 @@ def test_a_page_runs_from_top_to_bottom(page, tmp_path, monkeypatch):
     text = page.read_text(encoding="utf-8")
     names = {}
     for block in PYTHON_BLOCK.finditer(text):
-        if "sklearn.callback" in block[1]:
-            pytest.importorskip("sklearn.callback")
+        for module in ("sklearn.callback", "gensim"):  # which some supported versions lack
+            if re.search(rf"(from|import) {module}", block[1]):
+                pytest.importorskip(module)
         padding = "\n" * text.count("\n", 0, block.start(1))  # tracebacks give the page's lines
         exec(compile(padding + block[1], page, "exec"), names)
 

@@ -10,6 +10,7 @@ from ._mixture import MixtureDisplay
 from ._prevalence import PrevalenceDisplay
 from ._structure import StructureDisplay
 from ._top_words import TopWordsDisplay
+from ._topic_count import TopicCountDisplay
 
 __all__ = [
     "ConvergenceDisplay",
@@ -18,4 +19,5 @@ __all__ = [
     "PrevalenceDisplay",
     "StructureDisplay",
     "TopWordsDisplay",
+    "TopicCountDisplay",
 ]
