@@ -24,8 +24,9 @@ from .streaming_counts import Batch
 from .training import History, Reporter, Trainer
 
 # The constants were chosen on shuffled batches of 500 of 20 Newsgroups and IMDb reviews.
-# Sweeps for the first batch. Later ones get fewer, by this power of their share of the stream.
-_MOST_SWEEPS, _FEWEST_SWEEPS, _EFFORT_POWER = 220, 12, 0.75
+_MOST_SWEEPS, _FEWEST_SWEEPS = 220, 12
+# A later batch gets this share of the first one's sweeps, times the root of its share of tokens.
+_LATER_EFFORT = 0.6
 # Long documents show their topics in fewer sweeps, so a document gets at most this many draws.
 # A batch counts as at least so many documents, since a small one is quick anyway.
 _DRAWS_PER_DOCUMENT, _USUAL_BATCH = 24_000, 500
@@ -57,32 +58,40 @@ def fit_batch(
     if not X.nnz:
         return past
     batch = Batch(X, past)
-    request = replace(request, max_iter=min(request.max_iter, _count_sweeps(batch)))
+    forms_topics = batch.n_earlier < min(batch.n_tokens, _TOKENS_TO_FORM_A_TOPIC * n_topics) / 2
+    request = replace(request, max_iter=min(request.max_iter, _count_sweeps(batch, forms_topics)))
     priors = priors_for(request, batch.all_columns, n_columns, past)
     is_waiting = waiting_topics(batch, request.seed_words)
-    if batch.n_earlier >= min(batch.n_tokens, _TOKENS_TO_FORM_A_TOPIC * n_topics) / 2:
+    if not forms_topics:
         arrivals = Arrivals(batch, request.seed_words, is_waiting)
         batch.past = arrivals.past
         corpus = Corpus(batch.X, n_topics, request.n_shards, team)
         topics = _first_topics(batch, corpus, arrivals, is_waiting, _seed_of(batch, request))
-    elif is_waiting.any():
-        formed = fit_topics(InMemory(X, team), _without(is_waiting, request), lambda _: False)
-        corpus = formed.chain.corpus
-        topics = np.flatnonzero(~is_waiting).astype(np.uint16)[formed.chain.topics]
-        priors = priors.resumed(np.full(n_topics, formed.model.alpha.mean()), formed.model.beta)
-    else:
-        formed = fit_topics(InMemory(X, team), request, report)
-        if not batch.n_earlier:
-            return formed
-        counts = batch.added_to_past(formed.model.counts.copy())
-        priors = priors.resumed(formed.model.alpha, formed.model.beta)
-        return replace(formed, model=TopicModel.of_counts(counts, priors, request.seed))
-    return _BatchRun(batch, corpus, topics, priors, is_waiting, request).run(report)
+        return _BatchRun(batch, corpus, topics, priors, is_waiting, request).run(report)
+
+    # Topics form without those that wait, so reporters see only the sweeps that follow.
+    report_forming = (lambda _: False) if is_waiting.any() else report
+    formed = fit_topics(InMemory(X, team), _without(is_waiting, request), report_forming)
+    kept, alpha = np.flatnonzero(~is_waiting), np.full(n_topics, SMALLEST_PRIOR)
+    alpha[kept] = formed.model.alpha
+    priors = priors.resumed(alpha, formed.model.beta)
+    if is_waiting.any():
+        topics = kept.astype(np.uint16)[formed.chain.topics]
+        fit = _BatchRun(batch, formed.chain.corpus, topics, priors, is_waiting, request).run(report)
+        if formed.history.support is None:
+            return fit
+        support = np.bincount(kept, formed.history.support, n_topics).astype(np.float64)
+        return replace(fit, history=fit.history._replace(support=support))
+    if not batch.n_earlier:
+        return formed
+    counts = batch.added_to_past(formed.model.counts.copy())
+    return replace(formed, model=TopicModel.of_counts(counts, priors, request.seed))
 
 
-def _count_sweeps(batch: Batch) -> int:
+def _count_sweeps(batch: Batch, forms_topics: bool) -> int:
     most = _DRAWS_PER_DOCUMENT * max(batch.n_docs, _USUAL_BATCH) / batch.n_tokens
-    return max(_FEWEST_SWEEPS, round(min(_MOST_SWEEPS, most) * batch.share**_EFFORT_POWER))
+    effort = 1 if forms_topics else _LATER_EFFORT * math.sqrt(batch.share)
+    return max(_FEWEST_SWEEPS, round(min(_MOST_SWEEPS, most) * effort))
 
 
 def _seed_of(batch: Batch, request: Request) -> int:
@@ -91,11 +100,11 @@ def _seed_of(batch: Batch, request: Request) -> int:
 
 def _without(is_waiting: NDArray[np.bool_], request: Request) -> Request:
     """The request for the topics that do not wait."""
-    kept = np.flatnonzero(~is_waiting)
+    kept, alpha = np.flatnonzero(~is_waiting), request.alpha
     return replace(
         request,
         n_topics=len(kept),
-        alpha=request.alpha[kept] if np.ndim(request.alpha) else request.alpha,  # type: ignore[index]
+        alpha=alpha[kept] if alpha is not None and alpha.ndim else alpha,
         seed_words=[words for t, words in enumerate(request.seed_words) if not is_waiting[t]],
     )
 
@@ -160,7 +169,7 @@ class _BatchRun:
         looks, stopped = range(end, 0, -max(_SHORTEST_INTERVAL, end // _LOOKS))[:_LOOKS], False
         for pause in sorted({*draws, *looks}):
             streams = [mix_seed(seed, sweep) for sweep in range(self.n_sweeps, pause)]
-            self.chain.advance(self._sweep_priors, streams, relaxed=True)
+            self.chain.advance(self._sweep_priors, streams, relaxed=not self._request.is_textbook)
             self.n_sweeps = pause
             self.phase = _Phase("averaging" if pause >= draws[-1] else "burn-in")
             if pause in draws:
@@ -186,11 +195,9 @@ class _BatchRun:
             sampled_with = replace(priors, alpha=self._sweep_priors.alpha, learn_beta=False)
             evidence = batch.n_docs / (batch.n_docs + _PRIOR_INERTIA * len(priors.alpha))
             step = max(batch.share, evidence * math.sqrt(batch.share))
-            step *= sampled_with.updated(self._state).alpha - priors.alpha
+            alpha = priors.alpha + step * (sampled_with.updated(self._state).alpha - priors.alpha)
             is_waiting = self._sweep_priors.alpha <= SMALLEST_PRIOR
-            priors = replace(
-                priors, alpha=np.where(is_waiting, SMALLEST_PRIOR, priors.alpha + step)
-            )
+            priors = replace(priors, alpha=np.where(is_waiting, SMALLEST_PRIOR, alpha))
         if priors.learn_beta:
             priors = replace(
                 priors, beta=np.asarray(priors.beta + batch.share * (_BETA - priors.beta))

@@ -134,7 +134,7 @@ class Arrivals:
         batch, sizes = self._batch, self.past.topic_sizes
         expected = (earlier + 1) * batch.n_tokens / batch.n_earlier
         has_surged = (now > earlier) & ((earlier == 0) | (now > _SURGE * np.maximum(expected, 1)))
-        for topic in np.flatnonzero(has_surged):
+        for topic in np.flatnonzero(has_surged).tolist():
             self.seeds[topic], self._can_take[topic] = places[topic], False
             density = now[topic] / row_totals(batch.X)[self._docs_with(places[topic])].sum()
             # Until now a few stray seeds, or none, left the topic to other things.
@@ -153,7 +153,8 @@ class Arrivals:
         losses = self._losses(candidates).min(axis=1)
         topic = int(candidates[np.lexsort((self._weights[candidates], losses))[0]])
         self._add(topic, theme)
-        if docs.sum() >= _FEWEST_DOCUMENTS and losses.min() < _HORIZON * n_tokens:
+        # One or two documents are no sign of more to come.
+        if losses.min() < n_tokens * (_HORIZON if docs.sum() >= _FEWEST_DOCUMENTS else 1):
             self._clear(topic)
 
     @cached_property

@@ -10,8 +10,8 @@ from .._utils.matrices import LARGEST_TOTAL, column_totals, only_columns
 from .._utils.slices import offsets_of, row_slices
 
 # Earlier tokens were sampled under worse topics. In dividing a word among the topics, a token
-# counts in proportion to this power of its place in the stream. From 2 to 3 did equally well.
-_RECENCY = 2
+# counts in proportion to this power of its place in the stream. Above 3, early topics were displaced.
+_RECENCY = 3
 
 
 class Batch:

@@ -21,7 +21,6 @@ from tests.reference import (
     tokens_of,
 )
 
-SEED = 0
 CORPUS = make_corpus(1300, 300, 6, doc_length=40, random_state=0)
 X, HELD_OUT = CORPUS.X[:1000], CORPUS.X[1000:]
 
@@ -141,8 +140,8 @@ def theme_shares(model):
 def test_a_late_theme_gets_a_topic_and_the_others_keep_theirs(
     seed_topics, n_batches, size, later_themes
 ):
-    generator, n_topics = np.random.default_rng(SEED), max(later_themes) + 1
-    model = GibbsLDA(n_topics, seed_topics=seed_topics, random_state=SEED)
+    generator, n_topics = np.random.default_rng(0), max(later_themes) + 1
+    model = GibbsLDA(n_topics, seed_topics=seed_topics, random_state=0)
     for batch in chain(
         *(batches_on(range(4), *shape, generator) for shape in [(1, 200), (n_batches, size)])
     ):
@@ -168,8 +167,8 @@ def test_a_guided_topic_stays_empty_until_its_seeds_occur():
 
 
 def test_a_stray_early_seed_does_not_cost_its_theme_the_topic():
-    generator = np.random.default_rng(SEED)
-    model = GibbsLDA(5, seed_topics=[[200, 201, 202]], random_state=SEED)
+    generator = np.random.default_rng(0)
+    model = GibbsLDA(5, seed_topics=[[200, 201, 202]], random_state=0)
     for batch in batches_on(range(4), 3, 200, generator):
         batch[0, 200] = 1
         model.partial_fit(batch)
@@ -185,3 +184,9 @@ def test_one_odd_document_clears_no_topic():
     before = theme_shares(model)
     model.partial_fit(10 * next(batches_on([5], 1, 1, generator)))
     np.testing.assert_array_equal(theme_shares(model).argmax(axis=1), before.argmax(axis=1))
+
+
+def test_a_topic_that_waits_has_no_support():
+    batch = next(batches_on([0, 1], 1, 100, np.random.default_rng(0)))
+    model = GibbsLDA(3, n_init=2, seed_topics=[[200]], random_state=0).partial_fit(batch)
+    assert model.topic_support_.tolist() == [0, 1, 1]
