@@ -4,6 +4,7 @@ import argparse
 import copy
 
 import corpora
+import evaluation
 import lda.datasets
 import numpy as np
 import scipy.sparse as sp
@@ -11,11 +12,40 @@ from adapters import adapter
 from adapters._shared import timed
 from threadpoolctl import threadpool_limits
 
+from sklearn_gibbslda._estimator.validation import check_counts
+from sklearn_gibbslda._model.fold_in import halves_of
+
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("corpora", nargs="+", help=corpora.HELP)
 parser.add_argument("-k", type=int, default=50)
 parser.add_argument("--tomotopy-rows", type=int, default=200, help="it is timed on these alone")
 arguments = parser.parse_args()
+
+EFFORTS = 2, 3, 5, 7, 10, 15, 20, 30, 50, 70, 100, 200
+TOLERANCE = 1.005
+
+
+def tomotopy_at_our_accuracy(train, test, k):
+    """Its iterations, its perplexity over ours, and its seconds per token.
+
+    Both infer mixtures from half of each document, under tomotopy's topics. It gets the fewest
+    iterations that come within 0.5% of our perplexity, or of its own best if none does.
+    """
+    fitted, infer = adapter("tomotopy").inference(train, k)
+    test = check_counts(test[test.sum(axis=1) > 1])
+    observed, held_out = halves_of(test)
+    cells = held_out.tocoo()
+
+    def perplexity(theta):
+        probabilities = np.einsum("ct,tc->c", theta[cells.row], fitted.phi[:, cells.col])
+        return np.exp(-np.average(np.log(probabilities), weights=cells.data))
+
+    ours = perplexity(evaluation.as_model(fitted, transform_iter=20).transform(observed))
+    theirs = np.array([perplexity(infer(observed, n_iter)[0]) for n_iter in EFFORTS])
+    first = np.argmax(theirs <= TOLERANCE * max(ours, theirs.min()))
+    seconds = min(infer(test, EFFORTS[first])[1] for _ in range(2))
+    return EFFORTS[first], theirs[first] / ours, seconds / test.sum()
+
 
 threadpool_limits(1)
 for corpus in arguments.corpora:
@@ -26,7 +56,7 @@ for corpus in arguments.corpora:
         for m in models
     )
     few = test[: arguments.tomotopy_rows]
-    tomotopy = adapter("tomotopy").transform_seconds(train, few, arguments.k) / few.sum()
+    n_iter, accuracy, tomotopy = tomotopy_at_our_accuracy(train, few, arguments.k)
     rows = [test[[row]] for row in range(min(100, test.shape[0]))]
     one_row = [
         np.median([timed(lambda m=m, row=row: m.transform(row)) for row in rows]) for m in models
@@ -34,7 +64,8 @@ for corpus in arguments.corpora:
     patient = copy.copy(models[0]).set_params(transform_iter=500)
     print(
         f"{corpora.name_of(corpus):<8} bulk {ours * 1e9:.0f} ns a token: {sklearn / ours:.1f}x "
-        f"scikit-learn, {tomotopy / ours:.0f}x tomotopy, perplexity "
+        f"scikit-learn, {tomotopy / ours:.1f}x tomotopy ({n_iter} iterations, perplexity "
+        f"{accuracy - 1:+.1%} of ours), perplexity "
         f"{models[0].perplexity(test) / patient.perplexity(test) - 1:+.2%} of a long fold-in; "
         f"one row {one_row[0] * 1e3:.2f} ms: {one_row[1] / one_row[0]:.1f}x scikit-learn",
         flush=True,

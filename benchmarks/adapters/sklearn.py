@@ -24,5 +24,6 @@ def estimator(train, k):
 
 
 def stream(batches, k, n_docs):
-    model = LatentDirichletAllocation(k, total_samples=n_docs, random_state=0)
+    size = batches[0].shape[0]  # or it would cut each batch into updates of 128 documents
+    model = LatentDirichletAllocation(k, batch_size=size, total_samples=n_docs, random_state=0)
     return _fitted(model, timed(lambda: [model.partial_fit(batch) for batch in batches]))

@@ -20,18 +20,26 @@ def sweep_seconds(X, k, n_warm, n_timed):
     return timed(lambda: model.train(n_timed, workers=1)) / n_timed
 
 
+def _fitted(model, n_columns, seconds):
+    weights = np.array([model.get_topic_word_dist(topic) for topic in range(model.k)])
+    return Fitted(in_columns(weights, model.used_vocabs, n_columns), model.alpha, seconds)
+
+
 def fit(X, k, seed, n_iter):
     documents = token_lists(X)
-    start = time.perf_counter()
+    start = time.process_time()
     model = _model(documents, k, seed)
     model.train(n_iter or 1000, workers=1)
-    seconds = time.perf_counter() - start
-    weights = np.array([model.get_topic_word_dist(topic) for topic in range(k)])
-    return Fitted(in_columns(weights, model.used_vocabs, X.shape[1]), model.alpha, seconds)
+    return _fitted(model, X.shape[1], time.process_time() - start)
 
 
-def transform_seconds(train, test, k):
+def inference(train, k):
     model = _model(token_lists(train), k)
-    model.train(50, workers=1)
-    documents = [model.make_doc(document) for document in token_lists(test)]
-    return timed(lambda: model.infer(documents, workers=1))
+    model.train(100, workers=1)
+
+    def infer(X, n_iter):
+        documents, found = [model.make_doc(document) for document in token_lists(X)], []
+        seconds = timed(lambda: found.extend(model.infer(documents, n_iter, workers=1)[0]))
+        return np.array(found), seconds
+
+    return _fitted(model, train.shape[1], 0.0), infer

@@ -10,7 +10,7 @@ from .._utils.matrices import LARGEST_TOTAL, column_totals, only_columns
 from .._utils.slices import offsets_of, row_slices
 
 # Earlier tokens were sampled under worse topics. In dividing a word among the topics, a token
-# counts in proportion to this power of its place in the stream. Above 3, early topics were displaced.
+# counts in proportion to this power of its place in the stream. Larger ones displaced topics.
 _RECENCY = 3
 
 
