@@ -2,26 +2,21 @@
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.cluster.hierarchy import cut_tree, linkage
 from scipy.sparse import csr_array, vstack
+from scipy.spatial.distance import squareform
 from sklearn.preprocessing import normalize
 
-from .._utils.slices import row_slices
 
 # Topics are compared by their leading words, which say what they are about and keep it sparse.
 _LEADING_WORDS = 100
 _REFINING_STEPS = 5
+# Ward's method takes memory in the square of the pooled topics, 100 MB at this number. Beyond
+# it the groups grow from the first chain's topics.
+_MOST_FOR_WARD = 3_000
 # The affinity from which two topics are the same one: about half of the leading words' mass
 # in common, and the same share of it in each.
 _SAME_TOPIC = 0.7
-
-
-def _largest_of_rows(table: NDArray, n: int) -> csr_array:
-    """The table with all but the `n` largest values of each row left out."""
-    n = min(n, table.shape[1])
-    places = np.sort(np.argsort(-table, axis=1, kind="stable")[:, :n], axis=1)
-    values = np.take_along_axis(table, places, axis=1)
-    starts = n * np.arange(len(table) + 1)
-    return csr_array((values.ravel(), places.ravel(), starts), table.shape)
 
 
 def _profiles(counts: csr_array) -> csr_array:
@@ -40,6 +35,11 @@ def _nearest(profiles: csr_array, others: csr_array) -> tuple[NDArray[np.intp], 
     return np.ravel(affinities.argmax(axis=1)), affinities.max(axis=1).toarray().ravel()
 
 
+def _means(groups: NDArray[np.intp]) -> csr_array:
+    """The matrix that averages the rows of each group."""
+    return csr_array((1 / np.bincount(groups)[groups], (groups, np.arange(len(groups)))))
+
+
 class Pool:
     """The (topics, words) counts of several chains. Their first `n_guided` topics correspond."""
 
@@ -48,34 +48,31 @@ class Pool:
         self._counts = csr_array(vstack(chains, format="csr"))
         self._profiles = _profiles(self._counts)
 
-    def _covering(self) -> list[int]:
-        """Topics that leave no others far from all of them, by greedy facility location."""
-        profiles, size = self._profiles, self._profiles.shape[0]
-        near = vstack([
-            _largest_of_rows((profiles[part] @ profiles.T).toarray(), 2 * self._n_chains)
-            for part in row_slices(size, size)
-        ], format="csr")  # fmt: skip
-        neighbours, affinities = (array.reshape(size, -1) for array in (near.indices, near.data))
-        covered, chosen = np.zeros(size), list[int]()
-        for turn in range(self._n_topics):
-            gains = np.maximum(affinities - covered[neighbours], 0).sum(axis=1)
-            gains[chosen] = -1
-            best = turn if turn < self._n_guided else int(gains.argmax())
-            covered[neighbours[best]] = np.maximum(covered[neighbours[best]], affinities[best])
-            chosen.append(best)
-        return chosen
+    def _first_groups(self, is_free: NDArray[np.bool_]) -> NDArray[np.intp]:
+        """Groups of the topics that are not guided, by Ward's method."""
+        profiles, n_groups = self._profiles[np.flatnonzero(is_free)], self._n_topics - self._n_guided
+        size = profiles.shape[0]
+        if not n_groups < size <= _MOST_FOR_WARD:
+            groups = _nearest(profiles, profiles[:n_groups])[0]
+            groups[:n_groups] = np.arange(n_groups)
+            return groups
+        affinities = squareform((profiles @ profiles.T).toarray(), checks=False)
+        tree = linkage(np.sqrt(2 * np.maximum(1 - affinities, 0)), "ward")
+        return cut_tree(tree, n_groups).ravel()
 
     def consensus(self) -> NDArray[np.float64]:
-        """(words, topics) counts, each topic the mean of the pooled ones that are nearest it."""
-        chosen, pooled = self._covering(), np.arange(self._profiles.shape[0])
-        number = pooled % self._n_topics
-        centres = self._profiles[chosen]
+        """(words, topics) counts, each topic the mean of a group of the pooled ones."""
+        groups = np.tile(np.arange(self._n_topics), self._n_chains)
+        is_free = groups >= self._n_guided
+        if is_free.any():
+            groups[is_free] = self._n_guided + self._first_groups(is_free)
         for _ in range(_REFINING_STEPS):
-            groups = np.where(number < self._n_guided, number, _nearest(self._profiles, centres)[0])
-            groups[chosen] = np.arange(self._n_topics)  # so that none is empty
-            members = csr_array((1 / np.bincount(groups)[groups], (groups, pooled)))
-            centres = csr_array(normalize(members @ self._profiles))
-        return (members @ self._counts).T.toarray(order="C")
+            centres = csr_array(normalize(_means(groups) @ self._profiles))
+            nearer = np.where(is_free, _nearest(self._profiles, centres)[0], groups)
+            if len(np.unique(nearer)) < self._n_topics:
+                break
+            groups = nearer
+        return (_means(groups) @ self._counts).T.toarray(order="C")
 
     def support(self, counts: NDArray[np.float64]) -> NDArray[np.float64]:
         """For each topic of (words, topics) counts, the share of the chains that have it."""

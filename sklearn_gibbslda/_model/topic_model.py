@@ -15,6 +15,9 @@ from .priors import Priors
 
 # Given topics count as this many tokens, under a prior that only keeps logarithms finite.
 _GIVEN_TOKENS, _GIVEN_BETA = 1e6, 1e-30
+# Copies of documents hide the words that occurred once. This much guards against that, and
+# costs half a percent in perplexity if no new word ever comes.
+_LEAST_UNSEEN_SHARE = 0.005
 
 
 def read_only(values: NDArray) -> NDArray:
@@ -153,7 +156,8 @@ def _unseen_share(word_counts: NDArray[np.float64], n_unseen: int) -> float:
     n_tokens, n_single = word_counts.sum(), np.count_nonzero(word_counts < 1.5)
     if not n_tokens:
         return 1.0
-    return float(min((n_single + 1) / (n_tokens + 2), n_unseen / (n_tokens + n_unseen)))
+    estimate = max((n_single + 1) / (n_tokens + 2), _LEAST_UNSEEN_SHARE)
+    return float(min(estimate, n_unseen / (n_tokens + n_unseen)))
 
 
 def topic_totals(counts: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -36,7 +36,7 @@ def test_unused_columns_change_no_topic_under_a_learned_beta(planted, fitted):
     np.testing.assert_allclose(model.components_.sum(axis=1), 1)
     ratios = model.components_[:, places[used]] / fitted.components_[:, used]
     np.testing.assert_allclose(ratios, ratios[0, 0])
-    assert 0.995 < ratios[0, 0] <= 1
+    assert 0.99 < ratios[0, 0] <= 1
     assert model.components_.min() > 0
 
 
