@@ -6,8 +6,9 @@ fit(X, k, seed, n_iter)
     A `Fitted` with the library's defaults; `n_iter` None leaves the budget to it too.
 estimator(train, k)
     A fitted scikit-learn transformer.
-transform_seconds(train, test, k)
-    For a library that has none.
+inference(train, k)
+    For a library that has none: a `Fitted`, and a function from counts and a number of
+    iterations to mixtures and seconds.
 stream(batches, k, n_docs)
     A `Fitted` from one pass over the batches.
 """

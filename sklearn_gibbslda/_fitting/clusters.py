@@ -22,8 +22,9 @@ _DOCS_PER_CLUSTER, _TOKENS_PER_CLUSTER = 100, 10_000
 # More of either cost time in proportion, and gave no better topics.
 _MOST_DIMENSIONS, _MOST_CLUSTERS = 50, 1_000
 _LLOYD_STEPS = 8
-# The other tokens start at random, so that a document can still find its other topics.
-_SHARE_IN_CLUSTER = 0.8
+# So that a document can find its other topics, about one token for each starts at random, but
+# no more than this share. More would give all the topics one background, which then takes over.
+_MOST_AT_RANDOM = 0.2
 
 
 def _damped(X: csr_array) -> csr_array:
@@ -119,14 +120,17 @@ class Clusters:
         if not corpus.n_tokens:
             return topics
         nearest, n_clusters = self._nearest(X, corpus), len(self.centres)
+        shares = start.n_topics / np.maximum(corpus.doc_lengths, 1)
+        at_random = np.minimum(shares, _MOST_AT_RANDOM).astype(np.float32)
 
         def draw(part: slice) -> None:
             generator = np.random.default_rng([start.seed, part.start])
-            own = nearest[corpus.docs[: corpus.n_tokens][part]]
+            docs = corpus.docs[: corpus.n_tokens][part]
+            own = nearest[docs]
             drawn = generator.integers(start.n_topics, size=len(own), dtype=np.uint16)
             if n_clusters < start.n_topics:
                 own += drawn // n_clusters * n_clusters
-            stays = generator.random(len(own), np.float32) < _SHARE_IN_CLUSTER
+            stays = generator.random(len(own), np.float32) >= at_random[docs]
             topics[part] = np.where(stays & (own < start.n_topics), own, drawn)
 
         corpus.team.map(draw, row_slices(corpus.n_tokens, 4))

@@ -21,7 +21,7 @@ _INTERVAL, _PLAIN_INTERVAL = 5, 10
 # The warm-up's priors, as shares of the mean count in a cell of each table. Priors much above
 # the limits wash out the start, and one topic then swallows the others.
 _WARM_ALPHA, _WARM_BETA = 0.35, 0.18
-_WARMEST_ALPHA, _WARMEST_BETA = 1.0, 0.15
+_WARMEST_ALPHA, _WARMEST_BETA = 0.3, 0.15
 
 # Called after every look at the state. It returns True to stop early.
 Reporter = Callable[["Trainer"], bool]
@@ -156,12 +156,15 @@ class Trainer:
         while self.n_sweeps < end and not (self._converged or self._stopped):
             self._advance_to(min(end, self.n_sweeps + self._interval))
             trace = np.reshape(self.trace[first:], (-1, 2)) / [1, self.chain.n_tokens]
-            self._converged = is_level(trace, tol, self.chain.n_tokens / self.chain.n_docs)
+            self._converged = is_level(trace, tol * self.chain.tol_scale, self.chain.n_tokens / self.chain.n_docs)
 
     def _average(self, end: int, n_draws: int) -> None:
         window = end - self.n_sweeps
         step = int(np.clip((window - 1) // max(n_draws - 1, 1), 1, THINNING))
-        sweeps = range(end, self.n_sweeps, -max(step, self.chain.shortest_stretch))
+        sweeps = list(range(end, self.n_sweeps, -step))
+        if (stretch := self.chain.shortest_stretch) > 1:  # record where it pauses anyway
+            earlier = range(end - 1, self.n_sweeps, -1)
+            sweeps = [end, *(n for n in earlier if (self._before.n_sweeps + n) % stretch == 0)]
         for sweep in reversed(sweeps[:n_draws]):
             self._advance_to(sweep)
             self.chain.record()

@@ -41,6 +41,7 @@ class State(Protocol):
     """What training needs of a chain, whether it lives here or on a cluster."""
 
     shortest_stretch: int  # the fewest sweeps that are worth a pause
+    tol_scale: float  # how much faster than one machine's its trace rises at equal quality
     n_tokens: int
     n_docs: int  # that have tokens
     n_topics: int
@@ -165,7 +166,7 @@ class Chain:
     words and earlier batches. They are part of the word counts and totals.
     """
 
-    shortest_stretch = 1
+    shortest_stretch, tol_scale = 1, 1.0
 
     def __init__(self, corpus: Corpus, topics: NDArray[np.uint16], fixed_counts: csr_array) -> None:
         n_rows = len(corpus.doc_lengths)
