@@ -15,9 +15,11 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted
 
-from .._analysis.encoding import rereadable
+from .._analysis.groups import group_documents
 from .._estimator.base import BaseGibbsLDA
 from .._estimator.gibbs_lda import GibbsLDA
+from .._estimator.text import TextLDA
+from .._estimator.text_input import check_texts
 from .._estimator.validation import MOST_TOPICS, check_counts
 from ._choice import CRITERIA, choose, tabulate
 from ._path import fresh_copy, walk_fold
@@ -135,21 +137,17 @@ class TopicCountCV(MetaEstimatorMixin, TransformerMixin, BaseEstimator):
             raise ValueError(f"criterion must be one of {CRITERIA}; got {self.criterion!r}.")
         best, lda = fresh_copy(self.estimator)
         candidates = _check_candidates(self.n_components, lda)
-        if isinstance(X, str | bytes):
-            raise ValueError("X is a single string. Pass a list with one text for each document.")
-        X = rereadable(X)
-        rows = X
-        if isinstance(best, GibbsLDA):
-            # Checked whole, a table shows its totals, and errors give the caller's row numbers.
-            counts = check_counts(X)
-            rows = X if lda.seed_topics and hasattr(X, "columns") else counts
-        rows, y, groups = indexable(rows, y, groups)
-        codes = None if groups is None else np.unique(groups, return_inverse=True)[1]
-        splitter = self._splitter(lda, groups)
+        X, rows = _check_documents(X, best)
+        rows, y = indexable(rows, y)
+        codes = None
+        if groups is not None:
+            n_rows = rows.shape[0] if hasattr(rows, "shape") else len(rows)
+            _, codes = group_documents(groups, n_rows, None, "groups")
+        splitter = self._splitter(lda, codes)
         # A cluster is busy with one fold, and its client cannot go to another process.
         folds = Parallel(self.n_jobs if isinstance(lda, GibbsLDA) else 1)(
             delayed(walk_fold)(self.estimator, rows, y, codes, split, candidates)
-            for split in splitter.split(rows, y, groups)
+            for split in splitter.split(rows, y, codes)
         )
         if not folds:
             raise ValueError("cv gave no splits. A generator is used up by one fit: pass a list.")
@@ -228,6 +226,23 @@ class TopicCountCV(MetaEstimatorMixin, TransformerMixin, BaseEstimator):
         """
         check_is_fitted(self, "best_estimator_")
         return self.best_estimator_.get_feature_names_out(input_features)
+
+
+def _check_documents(X: Any, estimator: Any) -> tuple[Any, Any]:
+    """X as the final fit takes it, and in the form that is cut into folds.
+
+    Checked whole, a table shows its totals, and an error gives the caller's row number.
+    """
+    if isinstance(X, str | bytes):
+        raise ValueError("X is a single string. Pass a list with one text for each document.")
+    if isinstance(estimator, GibbsLDA):
+        counts = check_counts(X)
+        return X, X if estimator.seed_topics is not None and hasattr(X, "columns") else counts
+    if isinstance(estimator, TextLDA):
+        X = check_texts(X, estimator.vectorizer)
+    elif isinstance(X, Iterable) and not hasattr(X, "__getitem__") and not hasattr(X, "shape"):
+        X = list(X)
+    return X, X
 
 
 def _check_candidates(n_components: Any, lda: BaseGibbsLDA) -> list[int]:

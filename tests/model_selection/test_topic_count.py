@@ -90,6 +90,17 @@ def test_groups_stay_in_one_fold(splits):
     assert [set(groups[train]) & set(groups[test]) for train, test in splits] == [set()] * 3
 
 
+def test_a_missing_group_is_refused():
+    with pytest.raises(ValueError, match="groups"):
+        TopicCountCV(lda(), [2, 4]).fit(X, groups=[None, "a", "b"] * 80)
+
+
+def test_an_error_in_a_fold_says_so():
+    search = TopicCountCV(TextLDA(seed_words=[["zebra"]]), [2, 4])
+    with pytest.raises(ValueError, match=r"(?s)zebra.*a fold, which has only 160 rows"):
+        search.fit([*TEXTS[1:], "zebra"])
+
+
 def test_one_split_is_enough_and_still_has_noise():
     search = TopicCountCV(lda(), [2, 4, 8], cv=PredefinedSplit([0, -1, -1] * 80)).fit(X)
     assert search.n_components_ == 4
@@ -177,6 +188,7 @@ def with_totals():
         ({"estimator": CountVectorizer()}, TEXTS, "holds 0"),
         ({"estimator": FrozenEstimator(lda(max_iter=2, tol=None).fit(X))}, X, "frozen"),
         ({"estimator": TextLDA()}, TEXTS[0], "single string"),
+        ({"estimator": TextLDA()}, [*TEXTS, None], "position 240"),
         ({"cv": []}, X, "no splits"),
         ({}, with_totals(), "'Total' is the sum"),
     ],
