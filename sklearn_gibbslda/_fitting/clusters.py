@@ -5,16 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import linear_sum_assignment
 from scipy.sparse import csr_array
+from scipy.stats import entropy
 from sklearn.cluster import kmeans_plusplus
 from sklearn.utils.extmath import randomized_svd, row_norms
 
 from .._sampling.corpus import Corpus
 from .._utils.linear_algebra import one_thread
+from .._utils.matrices import membership
 from .._utils.slices import row_slices
 from .guidance import start_near_seed_words
-from .source import Source
 from .start import Start
 
 # The sample gives each cluster at least this many documents and tokens, if the corpus has them.
@@ -27,6 +27,12 @@ _LLOYD_STEPS = 8
 _MOST_AT_RANDOM = 0.2
 
 
+def sample_share(n_topics: int, n_docs: int, n_tokens: int) -> float:
+    """The share of a corpus that is enough to find clusters in."""
+    per_cluster = max(_DOCS_PER_CLUSTER / n_docs, _TOKENS_PER_CLUSTER / n_tokens)
+    return min(n_topics, _MOST_CLUSTERS) * per_cluster
+
+
 def _damped(X: csr_array) -> csr_array:
     """Sublinear term frequencies: a repeated word says little more than a single one."""
     return csr_array((1 + np.log(X.data, dtype=np.float32), X.indices, X.indptr), X.shape)
@@ -36,73 +42,65 @@ def _unit_rows(values: NDArray) -> NDArray:
     return values / np.maximum(row_norms(values), 1e-12)[:, np.newaxis]
 
 
-def _spherical_k_means(points: NDArray, n_clusters: int, seed: int) -> NDArray:
-    """Centres of unit length."""
-    generator = np.random.default_rng(seed)
-    few = points[generator.permutation(len(points))[: 10 * n_clusters]]
+def _spherical_k_means(points: NDArray, n_clusters: int, seed: int) -> tuple[NDArray, NDArray]:
+    """Centres of unit length, and each point's cluster.
+
+    scikit-learn's KMeans adds up its threads' sums, so their number would change the result.
+    """
+    few = points[np.random.default_rng(seed).permutation(len(points))[: 10 * n_clusters]]
     # It is several times quicker in float64.
     centres = few[kmeans_plusplus(few.astype(float), n_clusters, random_state=seed % 2**32)[1]]
+    parts, weights = row_slices(len(points), n_clusters), np.ones(len(points), np.float32)
     for _ in range(_LLOYD_STEPS):
-        nearest = np.concatenate(
-            [
-                (points[part] @ centres.T).argmax(axis=1)
-                for part in row_slices(len(points), n_clusters)
-            ]
-        )
-        members = csr_array(
-            (np.ones(len(points), np.float32), (nearest, np.arange(len(points)))),
-            (n_clusters, len(points)),
-        )
-        centres = _unit_rows(members @ points + 1e-3 * centres)  # an empty cluster stays put
-    return centres
+        nearest = np.concatenate([(points[part] @ centres.T).argmax(axis=1) for part in parts])
+        sums = membership(nearest, weights, n_clusters) @ points
+        centres = _unit_rows(sums + 1e-3 * centres)  # an empty cluster stays put
+    return centres, nearest
 
 
-@dataclass(frozen=True)
 class Embedding:
-    """A sample of documents in the leading directions of their tf-idf vectors."""
+    """A sample of documents, none of them empty, in the leading directions of their tf-idf."""
 
-    projection: NDArray[np.float32]  # (words, dimensions), for damped counts
-    points: NDArray[np.float32]
-
-    @classmethod
-    def of(
-        cls, source: Source, columns: NDArray[np.int32], n_topics: int, seed: int
-    ) -> "Embedding":
-        n_clusters = min(n_topics, _MOST_CLUSTERS)
-        share = n_clusters * max(
-            _DOCS_PER_CLUSTER / source.n_docs, _TOKENS_PER_CLUSTER / source.column_counts.sum()
-        )
-        sample = _damped(source.sample(columns, share, seed))
+    def __init__(self, sample: csr_array, n_topics: int, seed: int) -> None:
+        self._sample, self._seed = sample, seed
+        weighted = _damped(sample)
         n_holders = np.bincount(sample.indices, minlength=sample.shape[1])
         idf = (1 + np.log((1 + sample.shape[0]) / (1 + n_holders))).astype(np.float32)
-        sample.data *= idf[sample.indices]
-        sample.data /= np.repeat(row_norms(sample), np.diff(sample.indptr))
+        weighted.data *= idf[sample.indices]
+        weighted.data /= np.repeat(row_norms(weighted), np.diff(sample.indptr))
         with one_thread():
             _, _, directions = randomized_svd(
-                sample, min(n_topics, _MOST_DIMENSIONS, *sample.shape), n_oversamples=0, n_iter=2,
-                flip_sign=False, random_state=seed % 2**32,
+                weighted, min(n_topics, _MOST_DIMENSIONS, *sample.shape), n_oversamples=0,
+                n_iter=2, flip_sign=False, random_state=seed % 2**32,
             )  # fmt: skip
-        points = (sample @ directions.T)[np.diff(sample.indptr) > 0]
-        return cls(np.multiply(directions.T, idf[:, np.newaxis], order="C"), _unit_rows(points))
+        self._points = _unit_rows(weighted @ directions.T)
+        self._projection = np.multiply(directions.T, idf[:, np.newaxis], order="C")
 
-    def clusters(self, n_topics: int, seed_words: list[list[int]], seed: int) -> "Clusters":
-        n_clusters = min(n_topics, _MOST_CLUSTERS, len(self.points))
+    def _k_means(self, n_topics: int) -> tuple[NDArray, NDArray]:
+        n_clusters = min(n_topics, _MOST_CLUSTERS, len(self._points))
         with one_thread():
-            centres = _spherical_k_means(self.points, n_clusters, seed)
-            # Each guided topic takes the cluster that is richest in its seeds.
-            pulls = np.zeros((min(len(seed_words), n_clusters), n_clusters))
-            for pull, words in zip(pulls, seed_words, strict=False):
-                pull += centres @ self.projection[words].sum(axis=0)
-        _, taken = linear_sum_assignment(pulls, maximize=True)
-        order = np.r_[taken, np.setdiff1d(np.arange(n_clusters), taken)]
-        return Clusters(self.projection, centres[order], seed_words)
+            return _spherical_k_means(self._points, n_clusters, self._seed)
+
+    def distinctness(self, n_topics: int) -> float:
+        """How much of a token's cluster its word tells, from 0 to 1."""
+        _, nearest = self._k_means(n_topics)
+        table = membership(nearest, np.ones(len(nearest))) @ self._sample
+        of_cluster, of_word = entropy(table.sum(axis=1)), entropy(table.sum(axis=0))
+        return float((of_cluster + of_word - entropy(table.data)) / max(of_cluster, 1e-9))
+
+    def clusters(self, n_topics: int, seed_words: list[list[int]]) -> "Clusters":
+        centres, _ = self._k_means(n_topics - len(seed_words))
+        return Clusters(self._projection, centres, seed_words)
 
 
 @dataclass(frozen=True)
 class Clusters:
-    """Most tokens start in their document's cluster. Surplus topics share the clusters in turn."""
+    """Most tokens start in their document's cluster, or near their seed words.
 
-    projection: NDArray[np.float32]
+    The topics after the guided ones take the clusters in turn, and share them if there are few.
+    """
+
+    projection: NDArray[np.float32]  # (words, dimensions), for damped counts
     centres: NDArray[np.float32]
     seed_words: list[list[int]]
 
@@ -119,7 +117,8 @@ class Clusters:
         topics = np.empty(corpus.n_tokens, np.uint16)
         if not corpus.n_tokens:
             return topics
-        nearest, n_clusters = self._nearest(X, corpus), len(self.centres)
+        n_guided, n_clusters = len(self.seed_words), len(self.centres)
+        nearest = self._nearest(X, corpus) + np.uint16(n_guided)
         shares = start.n_topics / np.maximum(corpus.doc_lengths, 1)
         at_random = np.minimum(shares, _MOST_AT_RANDOM).astype(np.float32)
 
@@ -128,7 +127,7 @@ class Clusters:
             docs = corpus.docs[: corpus.n_tokens][part]
             own = nearest[docs]
             drawn = generator.integers(start.n_topics, size=len(own), dtype=np.uint16)
-            if n_clusters < start.n_topics:
+            if n_guided + n_clusters < start.n_topics:
                 own += drawn // n_clusters * n_clusters
             stays = generator.random(len(own), np.float32) >= at_random[docs]
             topics[part] = np.where(stays & (own < start.n_topics), own, drawn)

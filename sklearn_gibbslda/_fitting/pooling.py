@@ -7,6 +7,7 @@ from scipy.sparse import csr_array, vstack
 from scipy.spatial.distance import squareform
 from sklearn.preprocessing import normalize
 
+from .._utils.matrices import membership
 
 # Topics are compared by their leading words, which say what they are about and keep it sparse.
 _LEADING_WORDS = 100
@@ -37,7 +38,7 @@ def _nearest(profiles: csr_array, others: csr_array) -> tuple[NDArray[np.intp], 
 
 def _means(groups: NDArray[np.intp]) -> csr_array:
     """The matrix that averages the rows of each group."""
-    return csr_array((1 / np.bincount(groups)[groups], (groups, np.arange(len(groups)))))
+    return membership(groups, 1 / np.bincount(groups)[groups])
 
 
 class Pool:
@@ -50,7 +51,10 @@ class Pool:
 
     def _first_groups(self, is_free: NDArray[np.bool_]) -> NDArray[np.intp]:
         """Groups of the topics that are not guided, by Ward's method."""
-        profiles, n_groups = self._profiles[np.flatnonzero(is_free)], self._n_topics - self._n_guided
+        profiles, n_groups = (
+            self._profiles[np.flatnonzero(is_free)],
+            self._n_topics - self._n_guided,
+        )
         size = profiles.shape[0]
         if not n_groups < size <= _MOST_FOR_WARD:
             groups = _nearest(profiles, profiles[:n_groups])[0]

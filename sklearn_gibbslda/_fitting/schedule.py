@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from .repair import count_spares
 from .request import Request
 
 # Neighbouring states are much alike, so averaging takes every second when it can.
@@ -15,8 +14,9 @@ _WARM_UP, _FIRST_MERGE, _LAST_MERGE = 20, 25, 40
 _FULL_BUDGET = 120
 # The halves of a split topic take about this many sweeps to part, and spares to be told apart.
 _SWEEPS_TO_PART, _SWEEPS_TO_FORM = 8, 4
-# A chain that is to be pooled needs only to form its topics, not to refine them.
-POOLED_SWEEPS = 45
+# Pooled chains explore as a fit of this budget does, the least that has both rounds of repair,
+# but end after this share of it. Ten of them then cost under four default fits.
+POOLED_BUDGET, _POOLED_SHARE, _POOLED_WINDOW = 72, 0.55, 10
 
 
 class Prior(Enum):
@@ -51,20 +51,31 @@ def settling(request: Request) -> list[Phase]:
     ]
 
 
-def exploring(request: Request) -> list[Phase]:
-    """The phases that find a good region: a warm-up, then repair with spare topics."""
-    n_topics, scale = request.n_topics, min(1, request.max_iter / _FULL_BUDGET)
+def exploring(n_topics: int, n_slots: int, budget: int) -> list[Phase]:
+    """The phases that find a good region: a warm-up, then repair if there are spare slots."""
+    scale = min(1, budget / _FULL_BUDGET)
     warm_up, first, last = (round(scale * end) for end in (_WARM_UP, _FIRST_MERGE, _LAST_MERGE))
-    n_slots = n_topics + (count_spares(n_topics) if first >= _SWEEPS_TO_FORM else 0)
-    phases = [Phase("warm-up", Prior.WARM, n_slots, warm_up)]
-    if n_slots > n_topics:
-        phases.append(Phase("repair", Prior.EVEN, n_slots, first))
-    if n_slots > n_topics and last - first >= _SWEEPS_TO_PART:
+    if n_slots == n_topics or first < _SWEEPS_TO_FORM:
+        return [Phase("warm-up", Prior.WARM, n_topics, warm_up)]
+    phases = [
+        Phase("warm-up", Prior.WARM, n_slots, warm_up),
+        Phase("repair", Prior.EVEN, n_slots, first),
+    ]
+    if last - first >= _SWEEPS_TO_PART:
         phases.append(Phase("repair", Prior.EVEN, n_topics, first))
         phases.append(Phase("repair", Prior.EVEN, n_slots, last))
     return phases
 
 
-def finishing(request: Request) -> list[Phase]:
-    """The phases after a consensus, whose topics a given alpha has yet to be matched to."""
-    return [Phase("burn-in", Prior.EVEN, request.n_topics, 0), *settling(request)]
+def matching(n_topics: int) -> list[Phase]:
+    """No sweeps, but it marks topics from elsewhere as not yet matched to a given alpha."""
+    return [Phase("burn-in", Prior.EVEN, n_topics, 0)]
+
+
+def pooled_ending(n_topics: int, budget: int) -> list[Phase]:
+    """A chain that is to be pooled needs only to form its topics, not to refine them."""
+    end = max(1, round(_POOLED_SHARE * budget))
+    return [
+        Phase("burn-in", Prior.EVEN, n_topics, end - _POOLED_WINDOW),
+        Phase("averaging", Prior.EVEN, n_topics, end, n_draws=_POOLED_WINDOW // THINNING),
+    ]

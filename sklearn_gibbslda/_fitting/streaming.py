@@ -15,8 +15,9 @@ from .._sampling.chain import Chain, SweepPriors
 from .._sampling.corpus import Corpus
 from .._utils.slices import row_slices
 from .._utils.threads import Team
-from .fit import Fit, fit_topics, priors_for
+from .fit import fit_topics
 from .guidance import seed_word_counts, seed_words_among, start_near_seed_words
+from .job import Fit, priors_for
 from .request import Request
 from .source import InMemory
 from .streaming_arrivals import Arrivals, waiting_topics

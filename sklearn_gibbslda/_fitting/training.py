@@ -156,7 +156,9 @@ class Trainer:
         while self.n_sweeps < end and not (self._converged or self._stopped):
             self._advance_to(min(end, self.n_sweeps + self._interval))
             trace = np.reshape(self.trace[first:], (-1, 2)) / [1, self.chain.n_tokens]
-            self._converged = is_level(trace, tol * self.chain.tol_scale, self.chain.n_tokens / self.chain.n_docs)
+            self._converged = is_level(
+                trace, tol * self.chain.tol_scale, self.chain.n_tokens / self.chain.n_docs
+            )
 
     def _average(self, end: int, n_draws: int) -> None:
         window = end - self.n_sweeps

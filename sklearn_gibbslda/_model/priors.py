@@ -13,7 +13,7 @@ LARGEST_PRIOR = 1e9
 # Where the likelihood has no peak, a learned prior stops here.
 _LEARNED_RANGE = 1e-5, 1e3
 _FIXED_POINT_STEPS = 2  # at each look; more make the priors fall before the topics are ready
-_USUAL_ALPHA, _USUAL_BETA = 0.2, 0.05
+_USUAL_ALPHA, _USUAL_BETA = 0.1, 0.02
 # A tiny corpus is likeliest under flat topics. Gamma hyperpriors of these rates, peaking at the
 # usual values, prevent that. They weigh like a few documents and a few hundred words.
 _ALPHA_RATE, _BETA_RATE = 5.0, 300.0

@@ -151,12 +151,12 @@ def _unseen_share(word_counts: NDArray[np.float64], n_unseen: int) -> float:
     """The chance that a new token is one of the `n_unseen` words.
 
     By Good and Turing it is about the share of tokens whose word occurred once, but no unseen
-    word is likelier than those.
+    word is likelier than those. A pair counts as one, since it is often a document's repeat.
     """
-    n_tokens, n_single = word_counts.sum(), np.count_nonzero(word_counts < 1.5)
+    n_tokens, n_rare = word_counts.sum(), np.count_nonzero(word_counts < 2.5)
     if not n_tokens:
         return 1.0
-    estimate = max((n_single + 1) / (n_tokens + 2), _LEAST_UNSEEN_SHARE)
+    estimate = max((n_rare + 1) / (n_tokens + 2), _LEAST_UNSEEN_SHARE)
     return float(min(estimate, n_unseen / (n_tokens + n_unseen)))
 
 

@@ -53,3 +53,9 @@ def sample_rows(X: csr_array, share: float, seed: int) -> csr_array:
         return X
     rows = np.random.default_rng(seed).permutation(X.shape[0])[: math.ceil(share * X.shape[0])]
     return X[np.sort(rows)]
+
+
+def membership(groups: NDArray[np.intp], weights: NDArray, n_groups: int = 0) -> csr_array:
+    """The (groups, rows) matrix that adds up each group's weighted rows."""
+    shape = max(n_groups, groups.max(initial=-1) + 1), len(groups)
+    return csr_array((weights, (groups, np.arange(len(groups)))), shape=shape)

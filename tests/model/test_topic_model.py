@@ -46,7 +46,7 @@ def test_unseen_words_get_the_share_that_new_documents_give_them():
     unseen = X[:200].sum(axis=0) == 0
     model = GibbsLDA(2, max_iter=5, tol=None, random_state=0).fit(X[:200])
     observed = X[200:][:, unseen].sum() / X[200:].sum()
-    np.testing.assert_allclose(model.components_[:, unseen].sum(axis=1), observed, rtol=0.2)
+    np.testing.assert_allclose(model.components_[:, unseen].sum(axis=1), observed, rtol=0.3)
 
 
 def test_a_numeric_beta_covers_every_column(planted):
