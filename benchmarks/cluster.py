@@ -5,6 +5,7 @@ import asyncio
 import math
 import resource
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -81,7 +82,8 @@ def scattered(client, X, n_chunks: int) -> da.Array:
 
 def compare(X, train, test, k: int, seed: int) -> None:
     local, spread = GibbsLDA(k, random_state=seed), DaskGibbsLDA(k, random_state=seed)
-    alone, together = timed(lambda: local.fit(train)), timed(lambda: spread.fit(X))
+    alone = timed(lambda: local.fit(train), time.perf_counter)
+    together = timed(lambda: spread.fit(X), time.perf_counter)
     expected, found = local.perplexity(test), spread.to_local().perplexity(test)
     print(
         f"  perplexity {found:.0f} against {expected:.0f} ({found / expected - 1:+.1%}); "
@@ -97,7 +99,8 @@ def measure_sizes(client, relay: Relay, X, test, k: int, seed: int) -> None:
     relayed = relay.n_bytes - relayed
     moved = loopback_bytes() - moved - relayed  # the relay sends everything a second time
     growth = [peak - memory[worker] for worker, peak in client.run(peak_bytes).items()]
-    n_exchanges = model.n_iter_ / sweeps_per_exchange(X.numblocks[0])
+    per_look = math.ceil(5 / sweeps_per_exchange(round(model.topic_word_counts_.sum()), k))
+    n_exchanges = len(model.log_likelihoods_) * per_look
     print(
         f"  perplexity {model.to_local().perplexity(test):.0f}; {model.n_iter_} sweeps; "
         f"MB through the client: {relayed / 1e6:.0f}, {relayed / n_exchanges / 1e6:.2f} an "

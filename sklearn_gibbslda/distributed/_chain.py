@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from operator import getitem
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import dask.array as da
 import numpy as np
@@ -26,22 +26,25 @@ from .._sampling.chain import (
 )
 from .._sampling.corpus import prefers_sparse
 from . import _chunks
-from ._cluster import UNREADABLE, Cluster, despite_losses
+from ._cluster import UNREADABLE, Cluster, despite_losses, release
 from ._graph import Graph, new_name
 from ._sums import matrix_to_histogram
+
+# Training looks at the state every five sweeps, which takes an exchange anyway.
+_SWEEPS_PER_LOOK, _SWEEPS_PER_HALF = 5, 3
+# Stale counts cost no perplexity on film reviews at 180,000 tokens a topic. At
+# 25,000 on newsgroups they cost 0.5 to 1%, and a second exchange between looks won that back.
+_LARGE_TOPIC = 100_000
+# Chunks keep coming to agree on rare words long after perplexity has settled. At equal
+# perplexity, their trace rose about this many times as fast as that of a single chain.
+_FASTER_RISE = 5.0
 
 Result = TypeVar("Result")
 
 
-def sweeps_per_exchange(n_chunks: int) -> int:
-    return 5
-
-
-class Generation(NamedTuple):
-    """The chunks after a step, and their sums added up with the fixed counts."""
-
-    states: list[Future]
-    everyone: Future
+def sweeps_per_exchange(n_tokens: int, n_topics: int) -> int:
+    """The most sweeps that a chunk runs without news of the others."""
+    return _SWEEPS_PER_LOOK if n_tokens >= _LARGE_TOPIC * n_topics else _SWEEPS_PER_HALF
 
 
 class ClusterChain:
@@ -53,7 +56,7 @@ class ClusterChain:
     repeats a task whose worker was retired just as it finished.
     """
 
-    shortest_stretch = 5
+    shortest_stretch = _SWEEPS_PER_LOOK
 
     def __init__(
         self,
@@ -70,11 +73,14 @@ class ClusterChain:
         self._doc_lengths = matrix_to_histogram(census.doc_lengths)
         self.n_tokens, self.n_docs = int(census.column_counts.sum()), int(census.doc_lengths.sum())
         self._sparse = prefers_sparse(start.n_topics_wanted, census.column_counts)
+        is_shared = sum(size.n_tokens > 0 for size in census.sizes.values()) > 1
+        self.tol_scale = _FASTER_RISE if is_shared else 1.0
         self._priors: Priors | None = None
         self._must_record = False
         self._tokens: list[Future] = []
-        self._current: Any = None  # a Generation, once the chunks have started
-        self._previous: object = None
+        # The current generation: each chunk's state, then their sums with the fixed counts.
+        self._current: list[Future] = []
+        self._previous: list[Future] = []
         despite_losses(lambda _: self._load(start, {}))
 
     def _load(self, start: Start, kept: dict[int, tuple[Future, Future]]) -> None:
@@ -92,7 +98,7 @@ class ClusterChain:
             chunks.append((graph.add(i, getitem, both, 0), graph.add(i, getitem, both, 1)))
         tokens, states = map(list, zip(*chunks, strict=True))
         self._tokens = self._commit(graph, states, self._fixed_counts, tokens)
-        self._previous = plan, self._previous
+        self._previous.append(plan)
 
     def _sum(self, graph: Graph, states: Sequence[TaskRef], fixed_counts: Any) -> TaskRef:
         total = graph.sum(states)
@@ -109,17 +115,19 @@ class ClusterChain:
     ) -> list[Future]:
         """Run a step and go on from its `states`. Returns the futures of `more`."""
         total = self._sum(graph, states, fixed_counts)
-        everyone, *others = self._cluster.run(graph, [total, *states, *more])
-        (self._sums,) = self._cluster.fetch([everyone])
-        self._previous, self._current = self._current, Generation(others[: len(states)], everyone)
+        futures = self._cluster.run(graph, [*states, total, *more])
+        generation, others = futures[: len(states) + 1], futures[len(states) + 1 :]
+        (self._sums,) = self._cluster.fetch(generation[-1:])
+        release(set(self._previous) - {*self._current, *generation})
+        self._previous, self._current = list(self._current), generation
         self._fixed_counts = fixed_counts
         self.totals, self.n_topics = self._sums.totals, len(self._sums.totals)
         self.word_topic = table_of(self._sums.word_counts, 0, self._sparse)
-        return others[len(states) :]
+        return others
 
     def _restore(self) -> None:
         """Read the lost chunks again, and fold them in against the last summed counts."""
-        chunks = list(zip(self._tokens, self._current.states, strict=True))
+        chunks = list(zip(self._tokens, self._current[:-1], strict=True))
         held = self._cluster.held([future for chunk in chunks for future in chunk])
         kept = {i: chunk for i, chunk in enumerate(chunks) if held.issuperset(chunk)}
         start = self._start
@@ -162,21 +170,21 @@ class ClusterChain:
         name: str | None = None,
     ) -> list[TaskRef]:
         """A task for each chunk, which takes its tokens and its current state or that given."""
-        chunks = zip(self._tokens, states or self._current.states, strict=True)
+        chunks = zip(self._tokens, states or self._current[:-1], strict=True)
         return [
             graph.add(i, function, *chunk, *arguments, name=name) for i, chunk in enumerate(chunks)
         ]
 
     def advance(self, priors: Priors, streams: Sequence[int], relaxed: bool = False) -> None:
         self._priors = priors
-        length = sweeps_per_exchange(len(self._tokens))
+        length = sweeps_per_exchange(self.n_tokens, self._start.n_topics_wanted)
 
         def step(graph: Graph) -> None:
             shared: Any = SweepPriors(priors.alpha, priors.word_beta, priors.beta_sum)
             if priors.word_beta.ndim:  # too large to go with every task
                 shared = graph.add(0, SweepPriors, *shared)
             states: Sequence[TaskRef] = ()
-            everyone: TaskRef = self._current.everyone
+            everyone: TaskRef = self._current[-1]
             for first in range(0, len(streams), length):
                 if first:
                     everyone = self._sum(graph, states, self._fixed_counts)

@@ -1,7 +1,7 @@
 """All that a fit says to Dask's scheduler. It never talks to a worker."""
 
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from typing import Any, NoReturn, Self, TypeVar
@@ -39,6 +39,12 @@ class Lost(Exception):
     """A value that Dask cannot compute again was lost with its worker."""
 
 
+def release(futures: Iterable[Future]) -> None:
+    """Dropping a future is not enough: any traceback, even of a timeout, may still hold it."""
+    for future in futures:
+        future.release()
+
+
 def despite_losses(attempt: Callable[[bool], Result]) -> Result:
     """Call `attempt`, which is told whether it follows a loss, until it succeeds."""
     for n_losses in range(_MOST_ATTEMPTS):
@@ -64,9 +70,11 @@ class Cluster:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        # The traceback of a failed fit would keep its futures, and so its workers, alive.
-        for future in [*self._futures, *self._request]:
-            future.release()
+        release([*self._futures, *self._request])
+
+    def futures(self) -> set[Future]:
+        """Those that it has made, and that are still referred to."""
+        return set(self._futures)
 
     def hand_over(self, futures: list[Future]) -> list[Future]:
         """Let these outlast the fit."""
@@ -132,8 +140,7 @@ class Cluster:
             if n_stalled_checks >= patience:
                 # Dask gives a paused worker no new task, but seldom takes back those that it has.
                 unfinished = [i for i, future in enumerate(futures) if not future.done()]
-                for i in unfinished:
-                    futures[i].release()
+                release(futures[i] for i in unfinished)
                 self._call_roll()  # a release takes effect on the next turn of the client's loop
                 again = self._client.get(tasks, [keys[i] for i in unfinished], sync=False)
                 for i, future in zip(unfinished, self._own(again), strict=True):

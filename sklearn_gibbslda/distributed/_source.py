@@ -18,7 +18,7 @@ from .._kernels.rows import mix_seed
 from .._utils.matrices import LARGEST_TOTAL
 from . import _chunks
 from ._chain import ClusterChain
-from ._cluster import UNREADABLE, Cluster, Lost
+from ._cluster import UNREADABLE, Cluster, Lost, release
 from ._graph import Graph, new_name
 
 Result = TypeVar("Result")
@@ -67,7 +67,12 @@ class OnCluster:
 
     def side_by_side(self, run: Callable[[Self, int], Result], n: int) -> Iterator[Result]:
         """One at a time, since each chain already occupies every worker."""
-        return (run(self, i) for i in range(n))
+        for i in range(n):
+            before = self._cluster.futures()
+            result = run(self, i)
+            made = self._cluster.futures() - before
+            yield result
+            release(made)
 
 
 @contextmanager

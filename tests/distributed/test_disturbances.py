@@ -11,6 +11,7 @@ import distributed
 import numpy as np
 import pytest
 from distributed import Status
+from scipy.sparse import csr_matrix
 
 from sklearn_gibbslda.distributed import DaskGibbsLDA, _chunks, _cluster
 from sklearn_gibbslda.distributed._chain import ClusterChain
@@ -196,13 +197,22 @@ def _only(client):
     return to_the_scheduler
 
 
-def test_the_graph_does_not_grow(own_client, before):
-    sizes, tasks = [], own_client.cluster.scheduler.tasks
-    for step in (5, 25):
-        before("advance", step, lambda: sizes.append(len(tasks)))
-    fit(max_iter=130)
-    assert sizes[1] < 2 * sizes[0]
-    wait_until(lambda: not tasks)
+def test_the_scheduler_forgets_old_steps_and_old_chains(own_client, monkeypatch):
+    tasks, run, kept = own_client.cluster.scheduler.tasks, _cluster.Cluster.run, []
+
+    def count(name):
+        return sum(name in key[0] for key in list(tasks))
+
+    def run_and_keep(*arguments):
+        # Three steps of two exchanges, and each of the four chunks' tokens and first state.
+        wait_until(lambda: count("sweep") <= 3 * 2 * 4 and count("getitem") <= 2 * 4)
+        kept.append(run(*arguments))  # as a stray traceback might
+        return kept[-1]
+
+    monkeypatch.setattr(_cluster.Cluster, "run", run_and_keep)
+    fit(n_init=2, max_iter=20)
+    assert len(kept) > 12
+    wait_until(lambda: count("gibbslda") == 0)
 
 
 @pytest.mark.parametrize(
@@ -244,7 +254,9 @@ def test_scattered_chunks_cannot_be_read_again(own_client, before):
         own_client.scatter(part, workers=[worker.address])
         for part, worker in zip(parts, workers_of(own_client), strict=True)
     ]
-    chunks = da.concatenate([da.from_delayed(f, (300, 200), meta=X[:0, :0]) for f in futures])
+    chunks = da.concatenate(
+        [da.from_delayed(f, (300, 200), meta=csr_matrix((0, 0))) for f in futures]
+    )
     before("advance", 2, lambda: kill(own_client, workers_of(own_client)[0]))
     with pytest.warns(UserWarning, match="lost"), pytest.raises(RuntimeError, match="scattered"):
         fit(chunks)

@@ -1,3 +1,4 @@
+import copy
 import pickle
 
 import dask
@@ -5,6 +6,7 @@ import dask.array as da
 import joblib
 import numpy as np
 import pytest
+from scipy.sparse import csr_matrix
 from sklearn.model_selection import GridSearchCV
 
 from sklearn_gibbslda import GibbsLDA, inspection, metrics
@@ -52,7 +54,9 @@ def test_a_pickled_model_keeps_its_topics_and_its_arrays(model):
 
 def lazily(blocks, n_columns=200):
     """An array that does not know its number of rows, like one that is read from files."""
-    parts = [da.from_delayed(block, (np.nan, n_columns), meta=X[:0, :0]) for block in blocks]
+    parts = [
+        da.from_delayed(block, (np.nan, n_columns), meta=csr_matrix((0, 0))) for block in blocks
+    ]
     return da.concatenate(parts)
 
 
@@ -99,6 +103,21 @@ def test_attributes_follow_from_the_assignments(n_topics):
     np.testing.assert_allclose(
         model.doc_topic_.compute(), weights / weights.sum(axis=1, keepdims=True)
     )
+
+
+def test_pooled_chains_share_one_reading_of_the_chunks(model):
+    pooled = DaskGibbsLDA(5, n_init=2, random_state=0).fit(chunked(X, 300))
+    assert pooled.topic_support_.tolist() == [1] * 5
+    assert cosines(model.components_, pooled.components_).max(axis=1).min() > 0.95
+
+
+@pytest.mark.parametrize("n_topics", [3, 7])
+def test_a_warm_start_may_change_the_number_of_topics(model, n_topics):
+    warm = copy.copy(model).set_params(
+        n_components=n_topics, warm_start=True, tol=None, max_iter=10
+    )
+    assert warm.fit(chunked(X)).doc_topic_.compute().shape == (600, n_topics)
+    assert cosines(model.components_, warm.components_).max(axis=1).max() > 0.95
 
 
 def test_a_warm_start_keeps_the_topics_numbers(model):
