@@ -44,10 +44,13 @@ class DaskGibbsLDA(BaseGibbsLDA):
     It has the same parameters and attributes, and runs on the current
     ``dask.distributed`` client. Tokens stay on the workers, so ``doc_topic_`` and
     ``assignments_`` are Dask arrays. One seed and one chunking give one result, whatever
-    the workers, unless one of them dies: its chunks are then read again and folded in.
+    the workers, unless one of them dies: its chunks are then read again and folded in, and
+    the fit warns.
 
     Chunks are the unit of parallel work, so ``n_shards="auto"`` means 1 within a chunk
     and `n_jobs` applies only to inference. A warm start begins from the fitted topics.
+    With several chunks, burn-in ends at a rise of five times `tol`: their likelihood goes on
+    rising, as they come to agree on rare words, after the topics have stopped improving.
     """
 
     __module__ = "sklearn_gibbslda.distributed"
