@@ -16,10 +16,10 @@ from .start import Uniform
 # The more tokens a cell has, the more slowly a chain moves. Above the first mean, topics are
 # first found on counts thinned to the second.
 _DEEP_CELL, _THINNED_CELL = 16, 3
-# With this many tokens per document and topic, and clusters less distinct than this, any merge
-# raises the likelihood of a state, and repair would build one topic that swallows the others.
-# Single cells are about half as distinct, and long texts twice.
-_DEEP_ROW, _DISTINCT = 30, 0.13
+# Where clusters are less distinct than this, any merge raises the likelihood of a state, so the
+# warm-up and repair would build one topic that swallows the others. Single cells and pixels
+# score about half of it, and texts twice. It takes this many tokens a document and topic to tell.
+_DISTINCT, _DEEP_ROW = 0.13, 4
 
 
 def explore(job: Job, budget: int, ending: list[Phase], may_thin: bool = True) -> Course:
@@ -43,7 +43,7 @@ def explore(job: Job, budget: int, ending: list[Phase], may_thin: bool = True) -
         and len(job.seed_words) < n_topics
         and embedding.distinctness(n_topics) < _DISTINCT
     ):
-        phases = exploring(n_topics, n_topics, budget)
+        phases = matching(n_topics)
     origin = embedding.clusters(phases[0].n_topics, job.seed_words)
     return Course(origin, phases[0].n_topics, job.priors(), phases + ending)
 

@@ -68,7 +68,7 @@ def exploring(n_topics: int, n_slots: int, budget: int) -> list[Phase]:
 
 
 def matching(n_topics: int) -> list[Phase]:
-    """No sweeps, but it marks topics from elsewhere as not yet matched to a given alpha."""
+    """No sweeps, but it marks the topics as not yet matched to a given alpha."""
     return [Phase("burn-in", Prior.EVEN, n_topics, 0)]
 
 

@@ -18,10 +18,10 @@ from .stopping import is_level
 
 # Sweeps between looks at the state, for the trace, the priors and the stopping rule.
 _INTERVAL, _PLAIN_INTERVAL = 5, 10
-# The warm-up's priors, as shares of the mean count in a cell of each table. Priors much above
-# the limits wash out the start, and one topic then swallows the others.
-_WARM_ALPHA, _WARM_BETA = 0.35, 0.18
-_WARMEST_ALPHA, _WARMEST_BETA = 0.3, 0.15
+# The warm-up's priors, as shares of the mean count in a cell of each table, and their limits.
+# Larger ones wash out the start; a larger beta also starves the small topics.
+_WARM_ALPHA, _WARM_BETA = 0.35, 0.06
+_WARMEST_ALPHA, _WARMEST_BETA = 1.0, 0.15
 
 # Called after every look at the state. It returns True to stop early.
 Reporter = Callable[["Trainer"], bool]
