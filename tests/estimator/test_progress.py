@@ -3,6 +3,7 @@ import pytest
 from sklearn.model_selection import GridSearchCV
 
 from sklearn_gibbslda import GibbsLDA
+from sklearn_gibbslda._estimator import gibbs_lda
 from tests.reference import assert_same_model, assert_sound
 
 
@@ -86,3 +87,32 @@ def test_a_failing_callback_is_shut_down_and_nothing_is_lost(planted):
         model.fit(planted.X[:50])
     assert not watcher.is_open
     np.testing.assert_array_equal(model.components_, components)
+
+
+@pytest.mark.usefixtures("callback")
+@pytest.mark.parametrize("stop_at", [None, 2])
+def test_callbacks_see_each_pooled_chain_and_can_stop_among_them(planted, stop_at):
+    watcher = Watcher(planted.X, stop_at)
+    model = GibbsLDA(5, n_init=4, random_state=0).set_callbacks(watcher).fit(planted.X)
+    assert_sound(model, planted.X)
+    n_looks = 2 if stop_at else 4 + len(model.log_likelihoods_)
+    assert len(watcher.scores) == n_looks + 1  # and the end of the fit
+
+
+def test_scoring_monitor_logs_without_a_y(callback, planted, fitted):
+    monitor = callback.ScoringMonitor(scoring={"score": lambda model, X, y: model.score(X[:40])})
+    GibbsLDA(5, random_state=0).set_callbacks(monitor).fit(planted.X)
+    scores = [row["score"] for row in monitor.get_logs().data]
+    assert len(scores) == len(fitted.log_likelihoods_) + 1
+    assert fitted.score(planted.X[:40]) in scores
+
+
+@pytest.mark.usefixtures("callback")
+def test_the_begin_hook_comes_before_the_set_up(planted, monkeypatch):
+    class Refusing(Watcher):
+        def on_fit_task_begin(self, estimator, context):
+            raise PermissionError
+
+    monkeypatch.setattr(gibbs_lda, "InMemory", None)
+    with pytest.raises(PermissionError):
+        GibbsLDA(5).set_callbacks(Refusing(planted.X)).fit(planted.X)

@@ -1,0 +1,81 @@
+import copy
+import pickle
+
+import joblib
+import numpy as np
+import pytest
+from scipy.sparse import csr_array
+
+from sklearn_gibbslda import GibbsLDA
+from sklearn_gibbslda._fitting import pooling
+from sklearn_gibbslda.datasets import make_corpus
+from tests.reference import assert_same_model, assert_sound, cosines
+
+
+@pytest.fixture(scope="module")
+def pooled(planted):
+    return GibbsLDA(5, n_init=5, random_state=0).fit(planted.X)
+
+
+def test_every_chain_supports_a_planted_topic(planted, pooled, fitted):
+    assert_sound(pooled, planted.X)
+    assert cosines(planted.phi, pooled.components_).max(axis=1).min() > 0.95
+    np.testing.assert_array_equal(pooled.topic_support_, 1)
+    assert not hasattr(fitted, "topic_support_")
+
+
+def test_surplus_topics_have_less_support(planted):
+    model = GibbsLDA(12, n_init=6, random_state=0).fit(planted.X)
+    is_planted = np.isin(np.arange(12), cosines(planted.phi, model.components_).argmax(axis=1))
+    assert model.topic_support_[is_planted].min() > model.topic_support_[~is_planted].mean() + 0.3
+
+
+@pytest.mark.parametrize("most_for_ward", [100, 0])
+def test_a_topic_that_one_chain_lacks_is_kept(monkeypatch, most_for_ward):
+    monkeypatch.setattr(pooling, "_MOST_FOR_WARD", most_for_ward)
+    topics = np.kron(np.eye(3), [4.0, 2, 1])
+    orders = [0, 1, 2], [2, 0, 1], [1, 1, 0], [1, 2, 0]
+    pool = pooling.Pool([csr_array(topics[order]) for order in orders], n_guided=0)
+    counts = pool.consensus()
+    order = counts.argmax(axis=0).argsort()
+    np.testing.assert_allclose(counts.T[order], topics)
+    np.testing.assert_array_equal(pool.support(counts)[order], [1, 1, 0.75])
+
+
+def test_threads_do_not_change_a_consensus(planted, pooled, monkeypatch):
+    monkeypatch.setattr(joblib, "cpu_count", lambda: 8)
+    threaded = GibbsLDA(5, n_init=5, n_jobs=3, random_state=0).fit(planted.X)
+    assert_same_model(threaded, pooled)
+
+
+def test_a_consensus_is_saved_and_resumed_as_one_chain(planted, pooled):
+    model = pickle.loads(pickle.dumps(pooled)).set_params(warm_start=True, tol=None, max_iter=7)
+    assert model.fit(planted.X).n_iter_ == pooled.n_iter_ + 7
+    np.testing.assert_array_equal(model.topic_support_, pooled.topic_support_)
+    assert not hasattr(copy.copy(model).set_params(n_components=4).fit(planted.X), "topic_support_")
+    assert not hasattr(
+        model.set_params(warm_start=False, n_init=1).fit(planted.X), "topic_support_"
+    )
+
+
+@pytest.mark.parametrize("wanted", [[4, 1], [3, 0, 5, 1, 4, 2]])
+def test_guided_topics_keep_their_numbers(wanted):
+    corpus = make_corpus(400, 400, 6, doc_length=40, beta=0.03, random_state=0)
+    seeds = np.argsort(-(corpus.phi**2 / corpus.phi.sum(axis=0).clip(1e-12))[wanted])[:, :2]
+    model = GibbsLDA(6, n_init=4, seed_topics=seeds, random_state=0).fit(corpus.X)
+    assert (cosines(model.components_, corpus.phi)[range(len(wanted)), wanted] > 0.9).all()
+
+
+def test_a_given_alpha_is_matched_to_the_topics_sizes():
+    alpha = np.array([0.4, 0.05, 1.2, 0.15])
+    X = make_corpus(400, 200, 4, alpha=alpha, random_state=0).X
+    model = GibbsLDA(4, alpha=alpha, n_init=3, random_state=0).fit(X)
+    np.testing.assert_array_equal(model.alpha_, alpha)
+    np.testing.assert_array_equal(model.doc_topic_.sum(axis=0).argsort(), alpha.argsort())
+
+
+@pytest.mark.parametrize("X", [[[1]], [[2, 0, 1], [0, 0, 0]], [[900, 5], [3, 700]]])
+def test_more_topics_than_there_is_to_pool(X):
+    model = GibbsLDA(4, n_init=3, random_state=0).fit(X)
+    assert_sound(model, np.array(X))
+    assert model.topic_support_.shape == (4,)
