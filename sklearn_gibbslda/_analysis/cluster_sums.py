@@ -6,9 +6,8 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from .._utils.matrices import row_totals
+from .._utils.matrices import membership, row_totals
 from .documents import Chunk, Documents
-from .groups import membership
 
 
 def lengths_of(documents: Documents) -> NDArray[np.int64]:

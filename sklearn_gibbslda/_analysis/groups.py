@@ -1,4 +1,4 @@
-"""Sorting documents into groups, periods or clusters, and adding them up."""
+"""Sorting documents into groups, periods or clusters."""
 
 from collections.abc import Iterable, Mapping, Set
 from decimal import Decimal
@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 from sklearn.utils import check_scalar
 
 from .times import as_times, labels_as_times
@@ -184,9 +183,3 @@ def labels_or_column(clusters: Any, columns: dict[Any, Any], name: str) -> Any:
     if clusters not in columns:
         raise ValueError(f"clusters={clusters!r} is not a column of {name}: {list(columns)}.")
     return columns[clusters]
-
-
-def membership(members: NDArray[np.intp], weights: NDArray, n_groups: int = 0) -> csr_array:
-    """The (groups, documents) matrix that adds up each group's weighted rows."""
-    shape = max(n_groups, members.max(initial=-1) + 1), len(members)
-    return csr_array((weights, (members, np.arange(len(members)))), shape=shape)

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from scipy import stats
 from sklearn.utils import Bunch, check_scalar
 
+from .._utils.matrices import membership
 from .cluster_sums import cluster_sums
 from .documents import Chunk, Documents
-from .groups import membership
 
 
 def check_level(level: float) -> None:

@@ -16,10 +16,10 @@ from numpy.typing import NDArray
 from scipy import linalg, stats
 from sklearn.utils import Bunch
 
+from .._utils.matrices import membership
 from .._utils.slices import row_slices
 from .cluster_sums import cluster_sums
 from .documents import Chunk, Documents
-from .groups import membership
 
 # Relative sizes below this are rounding error: a cubic in calendar years still has 1e-8.
 _NEGLIGIBLE = 1e-10

@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from .._analysis.documents import read_documents
 from .._analysis.fitted import Fitted
-from .._analysis.groups import membership
 from .._analysis.labels import LONGEST_NAME, shorten
 from .._analysis.names import resolve_topic_names
 from .._analysis.ranking import top_columns
+from .._utils.matrices import membership
 from .._utils.optional import import_optional
 
 PLAIN_TEXT = {"parse_math": False, "usetex": False}
