@@ -4,9 +4,18 @@
 # random stream, and nothing about it depends on its neighbours. The estimate adds up
 # every token's conditional probabilities, which vary less than its draws. The first sweep
 # is drawn around a deterministic guess, which long documents would be slow to find.
+#
+# One long document would leave the other places idle, so it fills them itself. With a span of
+# its tokens out of the counts, a token's weights are those of the rest of the document, plus
+# phi_wk at the present topic k of each other token of the span. All draw from the first part
+# at once. Then each in turn takes a topic from the second part instead, with that part's share
+# of its total weight. These are exact draws too.
 
 cdef enum:
     FLUSH_STEPS = 4096  # float32 sums move to float64 before they lose digits
+    SPAN = 8
+    # In a shorter document the second part is often taken, which is slow and adds noise.
+    SHORTEST_ALONE = 16 * SPAN
 
 
 ctypedef struct Walker:
@@ -109,7 +118,25 @@ cdef inline void add_probabilities(
         store(out + k, add(load(out + k), mul(mul(load(weights + k), load(phi + k)), scale)))
 
 
-cdef void step_walkers(
+cdef inline void draw_first(Draws* draws, const float* sums, Py_ssize_t n_steps) noexcept nogil:
+    """What `draw_batch` gives the first place, without the wait for its vectors to fill."""
+    cdef const float* columns = sums + (n_steps - 1) * STEP
+    cdef float below[LANES + 1]
+    cdef Py_ssize_t i, column = 0
+    cdef float total = columns[0], rest
+    below[0], below[1] = 0, total
+    for i in range(1, LANES):
+        total += columns[i]
+        below[i + 1] = total
+    draws.total[0], rest = total, draws.uniform[0] * total
+    for i in range(1, LANES):
+        column += below[i] <= rest
+    rest -= below[column]
+    i = count_passed(sums + column, STEP, n_steps - 1, bits_of(&rest) + 1)
+    draws.topic[0] = column + LANES * i
+
+
+cdef inline void step_walkers(
     FoldIn* s, Walker* walkers, Py_ssize_t size, int64_t n_steps
 ) noexcept nogil:
     """Let each of `size` walkers resample its next `n_steps` tokens."""
@@ -132,7 +159,10 @@ cdef void step_walkers(
             weigh_walkers(walkers + t, phi + t, s.sums + t * LANES, width, GROUP)
         for t in range(n_grouped, size):
             weigh_walkers(walkers + t, phi + t, s.sums + t * LANES, width, 1)
-        draw_batch(&draws, s.sums, width // LANES, size)
+        if size == 1:
+            draw_first(&draws, s.sums, width // LANES)
+        else:
+            draw_batch(&draws, s.sums, width // LANES, size)
         for t in range(size):
             walker = &walkers[t]
             if walker.step >= walker.burn_in:
@@ -146,6 +176,90 @@ cdef void step_walkers(
             walker.position = k & -<Py_ssize_t>(k < walker.length)
     for t in range(size):
         walkers[t].step += n_steps
+
+
+cdef inline void step_span(
+    FoldIn* s, Walker* walker, Streams* streams, Py_ssize_t first, Py_ssize_t size, bint records
+) noexcept nogil:
+    """Resample `size` tokens of one walker, from the `first`."""
+    cdef Py_ssize_t t, k, other, group, width = s.width
+    cdef uint16_t* topics = walker.topics + first
+    cdef const float* weights = walker.weights
+    cdef const float* phi[SPAN]
+    cdef float scales[SPAN]
+    cdef float reach[SPAN]
+    cdef float target
+    cdef lanes running[GROUP]
+    cdef lanes weight, pull
+    cdef Draws draws
+    for t in range(SPAN):
+        phi[t], scales[t] = s.phi + walker.words[first + min(t, size - 1)] * width, 0
+    for t in range(size):
+        recount(walker, topics[t], -1)
+    fill_uniform(streams, draws.uniform)
+    for group in range(0, SPAN, 4):
+        if first + 2 * SPAN <= walker.length:
+            prefetch_group(<const int32_t*>s.phi, walker.words + first + SPAN + group, width)
+        for t in range(GROUP):
+            running[t] = splat(0)
+        for k in range(0, width, 8):
+            weight = load(weights + k)
+            for t in range(GROUP):
+                running[t] = add(running[t], mul(weight, load(phi[group + t] + k)))
+                store(s.sums + k * BATCH + (group + t) * LANES, running[t])
+    for t in range(SPAN, BATCH):
+        draws.topic[t] = 0
+    draw_batch(&draws, s.sums, width // LANES, SPAN)
+    for t in range(size):
+        k, scales[t] = draws.topic[t], 1 / draws.total[t]
+        # No value of phi exceeds 1, which usually settles it.
+        if draws.uniform[SPAN + t] * (draws.total[t] + SPAN) < SPAN:
+            target = 0
+            for other in range(size):
+                if other != t and topics[other] < s.n_topics:
+                    target += phi[t][topics[other]]
+                reach[other] = target
+            target = draws.uniform[SPAN + t] * (draws.total[t] + target)
+            if target < reach[size - 1]:
+                k, scales[t] = topics[search_column(reach, 1, size, &target)], 0
+                walker.expected[k] += records
+        topics[t] = k if k < s.n_topics else topics[t] % s.n_topics  # only by rounding
+    if records:
+        for k in range(0, width, 8):
+            pull = splat(0)
+            for t in range(SPAN):
+                pull = add(pull, mul(load(phi[t] + k), splat(scales[t])))
+            store(walker.expected + k, add(load(walker.expected + k), mul(load(weights + k), pull)))
+    for t in range(size):
+        recount(walker, topics[t], 1)
+
+
+cdef inline void flush(FoldIn* s, Walker* walker, double* expected) noexcept nogil:
+    cdef Py_ssize_t k
+    for k in range(s.n_topics):
+        expected[k] += walker.expected[k]
+        walker.expected[k] = 0
+
+
+cdef int walk_alone(FoldIn* s, Walker* walker, uint64_t seed, double* expected) except -1 nogil:
+    """Run all the sweeps of one document, span by span."""
+    cdef Streams streams
+    cdef Py_ssize_t first, size, start, stop
+    for first in range(BATCH):
+        seed_stream(&streams, first, &seed)
+    while walker.step < walker.end:
+        stop = 0
+        while stop < walker.length:
+            start, stop = stop, min(stop + FLUSH_STEPS, walker.length)
+            checkpoint(&s.elapsed, (stop - start) * (10 + s.width // 4))
+            for first in range(start, stop, 8):
+                size = min(<Py_ssize_t>SPAN, stop - first)
+                step_span(s, walker, &streams, first, size, walker.step >= walker.burn_in)
+            flush(s, walker, expected)
+        if walker.step == 0:
+            set_prior(s, walker, s.alpha)
+        walker.step += walker.length
+    return 0
 
 
 cdef inline void swap_places(FoldIn* s, Walker* walkers, int a, int b) noexcept nogil:
@@ -173,9 +287,10 @@ def fold_in(
 ):
     """Add the expected topic counts of the non-empty documents `rows` to `expected`.
 
-    Words index the padded rows of `phi`, and `words` has a spare element at its end. A row
-    of `effort` holds steps of the fixed point, sweeps of burn-in and sweeps in all. With
-    sweeps, the counts are sums over those after burn-in, and `topics` gets the final state.
+    Words index the padded rows of `phi`, whose values are at most 1, and `words` has a spare
+    element at its end. A row of `effort` holds steps of the fixed point, sweeps of burn-in and
+    sweeps in all. With sweeps, the counts are sums over those after burn-in, and `topics` gets
+    the final state.
     """
     cdef Py_ssize_t n_topics = alpha.shape[0], width = phi.shape[1], size = 0, fed = 0, t, k
     # One place past the padding is the topic of tokens not yet drawn.
@@ -219,6 +334,9 @@ def fold_in(
                 for k in range(walker.length):
                     walker.topics[k] = width
                 seed = seeds[row]
+                if walker.length >= SHORTEST_ALONE:
+                    walk_alone(&s, walker, seed, &expected[row, 0])
+                    continue
                 seed_stream(&s.streams, size, &seed)
                 size += 1
             if size == 0:
@@ -229,13 +347,14 @@ def fold_in(
                     plan_pause(&s, &walkers[t])
                 n_steps = min(n_steps, walkers[t].pause - walkers[t].step)
             checkpoint(&s.elapsed, n_steps * (size + 2) * (10 + width // 4))
-            step_walkers(&s, walkers, size, n_steps)
+            if size == 1:  # a constant lets the compiler drop the loops over places
+                step_walkers(&s, walkers, 1, n_steps)
+            else:
+                step_walkers(&s, walkers, size, n_steps)
             for t in range(size - 1, -1, -1):
                 walker = &walkers[t]
                 if walker.step == walker.pause and walker.step > walker.burn_in:
-                    for k in range(n_topics):
-                        expected[walker.row, k] += walker.expected[k]
-                        walker.expected[k] = 0
+                    flush(&s, walker, &expected[walker.row, 0])
                 if walker.step == walker.end:
                     size -= 1
                     swap_places(&s, walkers, t, size)

@@ -41,6 +41,19 @@ def row_seeds(
     return np.asarray(seeds)
 
 
+def scale_rows(const double[:, ::1] values, float[:, ::1] scaled):
+    """Put each row of `values`, over its largest, at the start of that row of `scaled`."""
+    cdef Py_ssize_t row, k, n = values.shape[1]
+    cdef double largest
+    with nogil:
+        for row in range(values.shape[0]):
+            largest = 0
+            for k in range(n):
+                largest = max(largest, values[row, k])
+            for k in range(n):
+                scaled[row, k] = values[row, k] / largest
+
+
 def random_halves(const int64_t[::1] indptr, const int32_t[::1] counts, const uint64_t[::1] seeds):
     """Per cell, its part of a uniform sample of half the row's tokens, rounded down."""
     cdef int32_t[::1] sampled = np.zeros(counts.shape[0], np.int32)

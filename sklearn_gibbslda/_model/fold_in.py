@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 
 from .._kernels import rows, sampler
 from .._kernels.tables import aligned_zeros, padded_width
+from .._utils.columns import places_among, used_columns
 from .._utils.matrices import row_totals
 from .._utils.slices import SLICE, cut_evenly, offsets_of, row_slices
 from .._utils.threads import Team
@@ -34,8 +35,11 @@ def to_proportions(counts: NDArray[np.float64], alpha: NDArray[np.float64]) -> N
     return counts
 
 
-def row_streams(X: csr_array, seed: int) -> NDArray[np.uint64]:
-    return rows.row_seeds(X.indptr.astype(np.int64), X.indices, X.data, seed)
+def row_streams(
+    X: csr_array, seed: int, keys: NDArray[np.int32] | None = None
+) -> NDArray[np.uint64]:
+    words = X.indices if keys is None else keys[X.indices]
+    return rows.row_seeds(X.indptr.astype(np.int64), words, X.data, seed)
 
 
 def halves_of(X: csr_array) -> tuple[csr_array, csr_array]:
@@ -53,6 +57,8 @@ def _map_rows(
     function: Callable[[csr_array, slice], Result], X: csr_array, n_topics: int, team: Team
 ) -> list[Result]:
     """`function(X[part], part)` over slices of rows that are each a bounded amount of work."""
+    if X.shape[0] == 1:
+        return [function(X, slice(None))]
     starts = offsets_of(row_totals(X) + n_topics // 4)
     n_parts = math.ceil(starts[-1] / SLICE)
     if team.n_threads > 1 and starts[-1] > 2_000:
@@ -66,7 +72,8 @@ def _map_rows(
 class FoldIn:
     """Inference for the rows of X, with topics and alpha fixed.
 
-    Every result for a row depends on that row, the model and the seed alone.
+    Every result for a row depends on that row, the model and the seed alone. In seeding a
+    row's draws, each column stands for its entry in `keys`, if those are given.
     """
 
     def __init__(
@@ -77,31 +84,31 @@ class FoldIn:
         n_iter: int,
         seed: int,
         n_threads: int = 1,
+        keys: NDArray[np.int32] | None = None,
     ) -> None:
-        self._X, self._n_threads = X, n_threads
+        self._X, self._n_threads, self._keys = X, n_threads, keys
         self._word_probabilities, self._n_iter, self._seed = word_probabilities, n_iter, seed
         self._alpha = np.ascontiguousarray(alpha, np.float64)
-        n_topics, n_columns = len(alpha), X.shape[1]
-        is_used = np.zeros(n_columns, bool)
-        for part in row_slices(X.nnz, 1):
-            is_used[X.indices[part]] = True
-        used = np.flatnonzero(is_used)
-        self._word_of_column = np.empty(n_columns, np.int32)
-        self._word_of_column[used] = np.arange(len(used))
+        n_topics, used = len(alpha), used_columns(X)
+        self._words_of = places_among(used, X)
         width = padded_width(n_topics)
         self._phi = aligned_zeros(len(used) * width, np.float32).reshape(-1, width)
         for part in row_slices(len(used), n_topics):
             # A word's scale cancels in its draws. Removing it keeps float32 in range.
-            phi = word_probabilities(used[part])
-            self._phi[part, :n_topics] = phi / phi.max(axis=1, keepdims=True)
+            rows.scale_rows(word_probabilities(used[part]), self._phi[part])
 
     def _effort(self, lengths: NDArray[np.int64]) -> NDArray[np.int64]:
         """For each row: steps of the fixed point, sweeps of burn-in and sweeps in all."""
-        factor = np.clip(np.sqrt(_USUAL_LENGTH / np.maximum(lengths, 1)), *_EFFORT_RANGE)
+        least, most = _EFFORT_RANGE
+        factor = np.minimum(
+            np.maximum(np.sqrt(_USUAL_LENGTH / np.maximum(lengths, 1)), least), most
+        )
+        effort = np.empty((len(lengths), 3), np.int64)
+        effort[:, 0] = np.minimum(lengths // _TOKENS_PER_STEP + 1, _MOST_STEPS)
         # At least one sweep must follow burn-in.
-        n_sweeps = np.maximum((self._n_iter * factor).astype(np.int64), 1) + 1
-        n_steps = np.minimum(lengths // _TOKENS_PER_STEP + 1, _MOST_STEPS)
-        return np.column_stack([n_steps, np.maximum(n_sweeps // _BURN_IN_PARTS, 1), n_sweeps])
+        effort[:, 2] = np.maximum((self._n_iter * factor).astype(np.int64), 1) + 1
+        effort[:, 1] = np.maximum(effort[:, 2] // _BURN_IN_PARTS, 1)
+        return effort
 
     def _run(
         self,
@@ -112,18 +119,22 @@ class FoldIn:
     ) -> NDArray[np.uint16]:
         """Put the rows' mean topic counts in `counts`. Returns the sampled rows' final topics."""
         lengths = row_totals(X)
-        effort, is_sampled = self._effort(lengths), lengths <= solve_above
-        effort[~is_sampled] = 5 * self._n_iter, -1, 0
-        cell_words = self._word_of_column[X.indices]
-        repeats = X.data if is_sampled.all() else X.data * np.repeat(is_sampled, np.diff(X.indptr))
-        words = np.append(np.repeat(cell_words, repeats), np.int32(0))
-        topics = np.empty(len(words) - 1, np.uint16)
-        if X.nnz:
+        effort, n_sampled, repeats = self._effort(lengths), lengths, X.data
+        if (is_solved := lengths > solve_above).any():
+            effort[is_solved] = 5 * self._n_iter, -1, 0
+            n_sampled, repeats = (
+                lengths * ~is_solved,
+                repeats * (~is_solved).repeat(np.diff(X.indptr)),
+            )
+        cell_words = self._words_of(X.indices)
+        words = np.concatenate([cell_words.repeat(repeats), cell_words[:1]])
+        topics = np.empty(max(len(words) - 1, 0), np.uint16)
+        if len(cell_words):
             # Longest first, so that the kernel's places fall idle together.
-            order = np.argsort(-lengths, kind="stable")[: np.count_nonzero(lengths)]
+            order = (-lengths).argsort(kind="stable")[: np.count_nonzero(lengths)]
             sampler.fold_in(
                 order, X.indptr.astype(np.int64), cell_words, X.data,
-                offsets_of(lengths * is_sampled), words, topics, seeds, effort, self._phi,
+                offsets_of(n_sampled), words, topics, seeds, effort, self._phi,
                 self._alpha, counts,
             )  # fmt: skip
             counts /= (effort[:, 2] - effort[:, 1])[:, np.newaxis]
@@ -131,7 +142,9 @@ class FoldIn:
 
     def _theta(self, X: csr_array, counts: NDArray[np.float64]) -> NDArray[np.float64]:
         # A posterior this narrow differs from its fixed point by less than sampling noise.
-        self._run(X, row_streams(X, self._seed), counts, max(20_000, 200 * len(self._alpha)))
+        self._run(
+            X, row_streams(X, self._seed, self._keys), counts, max(20_000, 200 * len(self._alpha))
+        )
         return to_proportions(counts, self._alpha)
 
     def _assignments(self, X: csr_array, seeds: NDArray[np.uint64]) -> NDArray[np.uint16]:
@@ -164,7 +177,7 @@ class FoldIn:
 
         Equal rows get equal draws unless they differ in their number in `draws`.
         """
-        seeds = row_streams(self._X, self._seed)
+        seeds = row_streams(self._X, self._seed, self._keys)
         if draws is not None:
             seeds ^= draws.astype(np.uint64)
         return np.concatenate(self._map(lambda X, part: self._assignments(X, seeds[part])))

@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import scipy.sparse as sp
+from scipy.signal import convolve2d
 from scipy.special import softmax
 
 from sklearn_gibbslda._model import fold_in
@@ -98,3 +99,26 @@ def test_score_copes_with_unseen_words_and_one_token():
 def test_the_least_effort_still_averages_a_sweep_of_a_long_row():
     model = model_with_topics([[0.999, 0.001], [0.001, 0.999]], transform_iter=1)
     np.testing.assert_allclose(model.transform([[900, 300]]), [[0.75, 0.25]], atol=0.01)
+
+
+@pytest.mark.usefixtures("each_instruction_set")
+def test_a_long_row_matches_the_exact_posterior_mean():
+    # Eleven topics in three groups of equals, which behave as three topics of summed alpha.
+    phi = np.array([[0.6, 0.25, 0.1, 0.05], [0.2, 0.6, 0.15, 0.05], [0.05, 0.05, 0.1, 0.8]])
+    groups, row = np.arange(11) % 3, np.array([70, 45, 11, 5])
+    alpha = 0.3 * np.bincount(groups)
+    # Entry (a, b): the sum of the products of phi over assignments with those first two counts.
+    ways = np.ones((1, 1))
+    for first, second, third in phi.T.repeat(row, axis=0):
+        ways = convolve2d(ways, [[third, second], [first, 0]])
+    a, b = np.nonzero(ways)
+    weights = np.column_stack([a, b, row.sum() - a - b]) + alpha
+    exact = softmax(log_beta(weights) + np.log(ways[a, b])) @ weights / weights[0].sum()
+    models = (
+        model_with_topics(phi[groups], 0.3, transform_iter=3000, random_state=seed)
+        for seed in range(20)
+    )
+    runs = np.array([np.bincount(groups, model.transform([row])[0]) for model in models])
+    error = runs.std(axis=0, ddof=1) / np.sqrt(len(runs))
+    assert error.max() < 0.001
+    assert (abs(runs.mean(axis=0) - exact) < 4.5 * error).all()

@@ -1,0 +1,34 @@
+"""One model gives one `transform` under every compiler and processor, alone or in bulk."""
+
+import hashlib
+
+import numpy as np
+import pytest
+from scipy.sparse import csr_array
+
+from sklearn_gibbslda._estimator.validation import check_counts
+from sklearn_gibbslda._model.fold_in import FoldIn
+
+DIGESTS = {
+    5: "e33d39042cf10197",
+    21: "ebb651daf4e60b8e",
+    100: "59a92680661322ec",
+    2000: "f79c6d06fe91018b",
+}
+
+
+@pytest.mark.usefixtures("each_instruction_set")
+@pytest.mark.parametrize("n_topics", DIGESTS)
+def test_mixtures_are_the_same_everywhere(n_topics):
+    rows, columns = np.indices((24, 90))
+    X = np.maximum((rows * 7 + columns * 13 + rows * columns) % 23 - 15 - rows // 4, 0)
+    X[0, 0], X[1, 1] = 30_000, 900
+    phi = 1.0 + (np.arange(90)[:, np.newaxis] * 31 + np.arange(n_topics)) ** 2 % 97
+
+    def theta(X):
+        counts = check_counts(csr_array(X))
+        return FoldIn(counts, phi.__getitem__, np.full(n_topics, 0.125), 3, 0).theta()
+
+    together = theta(X)
+    np.testing.assert_array_equal(np.vstack([theta([row]) for row in X[1:]]), together[1:])
+    assert hashlib.sha256(together.astype("<f4")).hexdigest()[:16] == DIGESTS[n_topics]
