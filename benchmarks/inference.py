@@ -18,10 +18,9 @@ from sklearn_gibbslda._model.fold_in import halves_of
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("corpora", nargs="+", help=corpora.HELP)
 parser.add_argument("-k", type=int, default=50)
-parser.add_argument("--tomotopy-rows", type=int, default=200, help="it is timed on these alone")
 arguments = parser.parse_args()
 
-EFFORTS = 2, 3, 5, 7, 10, 15, 20, 30, 50, 70, 100, 200
+EFFORTS = 2, 3, 5, 7, 10, 15, 20, 30, 50, 100
 TOLERANCE = 1.005
 
 
@@ -55,8 +54,7 @@ for corpus in arguments.corpora:
         min(timed(lambda m=m, X=test: m.transform(X)) for _ in range(3)) / test.sum()
         for m in models
     )
-    few = test[: arguments.tomotopy_rows]
-    n_iter, accuracy, tomotopy = tomotopy_at_our_accuracy(train, few, arguments.k)
+    n_iter, accuracy, tomotopy = tomotopy_at_our_accuracy(train, test, arguments.k)
     rows = [test[[row]] for row in range(min(100, test.shape[0]))]
     one_row = [
         np.median([timed(lambda m=m, row=row: m.transform(row)) for row in rows]) for m in models

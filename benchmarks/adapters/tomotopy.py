@@ -1,4 +1,5 @@
 import time
+from functools import partial
 
 import numpy as np
 import tomotopy
@@ -39,7 +40,9 @@ def inference(train, k):
 
     def infer(X, n_iter):
         documents, found = [model.make_doc(document) for document in token_lists(X)], []
-        seconds = timed(lambda: found.extend(model.infer(documents, n_iter, workers=1)[0]))
+        # Without `together` each document has a large fixed cost, and the accuracy is the same.
+        run = partial(model.infer, documents, n_iter, workers=1, together=True)
+        seconds = timed(lambda: found.extend(run()[0]))
         return np.array(found), seconds
 
     return _fitted(model, train.shape[1], 0.0), infer
