@@ -25,7 +25,7 @@ TOLERANCE = 1.005
 
 
 def tomotopy_at_our_accuracy(train, test, k):
-    """Its iterations, its perplexity over ours, and its seconds per token.
+    """A line on its iterations, and on its perplexity and time over ours at two efforts.
 
     Both infer mixtures from half of each document, under tomotopy's topics. It gets the fewest
     iterations that come within 0.5% of our perplexity, or of its own best if none does.
@@ -39,11 +39,17 @@ def tomotopy_at_our_accuracy(train, test, k):
         probabilities = np.einsum("ct,tc->c", theta[cells.row], fitted.phi[:, cells.col])
         return np.exp(-np.average(np.log(probabilities), weights=cells.data))
 
-    ours = perplexity(evaluation.as_model(fitted, transform_iter=20).transform(observed))
+    models = {effort: evaluation.as_model(fitted, transform_iter=effort) for effort in (20, 1)}
+    ours = {effort: perplexity(model.transform(observed)) for effort, model in models.items()}
     theirs = np.array([perplexity(infer(observed, n_iter)[0]) for n_iter in EFFORTS])
-    first = np.argmax(theirs <= TOLERANCE * max(ours, theirs.min()))
+    first = np.argmax(theirs <= TOLERANCE * max(ours[20], theirs.min()))
     seconds = min(infer(test, EFFORTS[first])[1] for _ in range(2))
-    return EFFORTS[first], theirs[first] / ours, seconds / test.sum()
+    return f"tomotopy at {EFFORTS[first]} iterations: " + "; ".join(
+        f"perplexity {theirs[first] / ours[effort] - 1:+.1%} in "
+        f"{seconds / min(timed(lambda m=model: m.transform(test)) for _ in range(2)):.1f}x "
+        f"our time at transform_iter={effort}"
+        for effort, model in models.items()
+    )
 
 
 threadpool_limits(1)
@@ -54,7 +60,6 @@ for corpus in arguments.corpora:
         min(timed(lambda m=m, X=test: m.transform(X)) for _ in range(3)) / test.sum()
         for m in models
     )
-    n_iter, accuracy, tomotopy = tomotopy_at_our_accuracy(train, test, arguments.k)
     rows = [test[[row]] for row in range(min(100, test.shape[0]))]
     one_row = [
         np.median([timed(lambda m=m, row=row: m.transform(row)) for row in rows]) for m in models
@@ -62,12 +67,12 @@ for corpus in arguments.corpora:
     patient = copy.copy(models[0]).set_params(transform_iter=500)
     print(
         f"{corpora.name_of(corpus):<8} bulk {ours * 1e9:.0f} ns a token: {sklearn / ours:.1f}x "
-        f"scikit-learn, {tomotopy / ours:.1f}x tomotopy ({n_iter} iterations, perplexity "
-        f"{accuracy - 1:+.1%} of ours), perplexity "
+        f"scikit-learn, perplexity "
         f"{models[0].perplexity(test) / patient.perplexity(test) - 1:+.2%} of a long fold-in; "
         f"one row {one_row[0] * 1e3:.2f} ms: {one_row[1] / one_row[0]:.1f}x scikit-learn",
         flush=True,
     )
+    print(f"{'':<8} {tomotopy_at_our_accuracy(train, test, arguments.k)}", flush=True)
 
 reuters = sp.csr_array(lda.datasets.load_reuters())
 ours, sklearn = (
