@@ -119,7 +119,7 @@ def _first_topics(
     for topic, words in arrivals.words.items():
         of_word[words] = topic
     of_word, topics = of_word[corpus.columns], np.empty(corpus.n_tokens, np.uint16)
-    for part in row_slices(corpus.n_tokens, 1):
+    for part in row_slices(corpus.n_tokens, 8):  # `take` widens its indices in a copy
         of_word.take(corpus.words[: corpus.n_tokens][part], out=topics[part])
     if any(arrivals.seeds):
         start_near_seed_words(topics, batch.X, corpus, arrivals.seeds, seed)
