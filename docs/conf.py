@@ -8,7 +8,7 @@ release = sklearn_gibbslda.__version__
 extensions = ["sphinx.ext.autodoc", "numpydoc", "myst_parser"]
 exclude_patterns = ["_build"]
 default_role = "literal"
-myst_heading_anchors = 2
+myst_heading_anchors = 3
 
 autodoc_typehints = "none"
 numpydoc_show_class_members = False

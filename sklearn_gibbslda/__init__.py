@@ -4,6 +4,6 @@ from ._estimator.gibbs_lda import GibbsLDA
 from ._estimator.text import TextLDA
 from ._kernels import INSTRUCTION_SET
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = ["INSTRUCTION_SET", "GibbsLDA", "TextLDA", "__version__"]
