@@ -20,8 +20,8 @@ from .stopping import is_level
 _INTERVAL, _PLAIN_INTERVAL = 5, 10
 # The warm-up's priors, as shares of the mean count in a cell of each table, and their limits.
 # Larger ones wash out the start; a larger beta also starves the small topics.
-_WARM_ALPHA, _WARM_BETA = 0.35, 0.06
-_WARMEST_ALPHA, _WARMEST_BETA = 1.0, 0.15
+_WARM_ALPHA, _WARM_BETA = 0.7, 0.04
+_WARMEST_ALPHA, _WARMEST_BETA = 2.0, 0.15
 
 # Called after every look at the state. It returns True to stop early.
 Reporter = Callable[["Trainer"], bool]

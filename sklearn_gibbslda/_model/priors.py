@@ -21,7 +21,7 @@ _ALPHA_RATE, _BETA_RATE = 5.0, 300.0
 # lets it move, which lowered held-out perplexity on text by 1 to 4%. That biases the learned
 # alpha down; on planted corpora the multiple of alpha takes it back to its true value.
 _BROADER_BETA, _BROADER_ALPHA = 1.8, 1.3
-_MOST_SMOOTHING = 0.12  # beta's sum over an average topic's tokens; above it small topics die
+_MOST_SMOOTHING = 0.08  # beta's sum over an average topic's tokens; above it small topics die
 
 
 class Histogram(NamedTuple):

@@ -144,7 +144,9 @@ class TopicModel:
     def fold_in(self, X: csr_array, n_iter: int, n_threads: int = 1) -> FoldIn:
         """Inference for validated counts, with the topics held fixed."""
         check_memory(8.0 * X.shape[0] * self.n_topics, "The topic mixtures of these rows")
-        return FoldIn(X, self.word_probabilities, self.alpha, n_iter, self.seed, n_threads)
+        # Where unused columns change no probability, they do not change a row's draws either.
+        keys = None if self.unseen_probability is None else self._row_of_column
+        return FoldIn(X, self.word_probabilities, self.alpha, n_iter, self.seed, n_threads, keys)
 
 
 def _unseen_share(word_counts: NDArray[np.float64], n_unseen: int) -> float:
