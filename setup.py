@@ -15,18 +15,21 @@ SANITIZE = os.environ.get("SKLEARN_GIBBSLDA_SANITIZE") == "1"
 # Keep in step with the CPU checks in lanes.h.
 AVX2 = ["-mavx2", "-mbmi", "-mbmi2"]
 AVX512 = [*AVX2, "-mavx512f", "-mavx512vl", "-mavx512bw", "-mavx512dq"]
-AVX512 += ["-mprefer-vector-width=256"]  # stray 512-bit operations would slow the rest
+AVX512 += ["-mprefer-vector-width=256"]  # 512 bits only where lanes.h asks for them
 X86_FLAGS = {"avx2": AVX2, "avx512": AVX512}
 if sys.platform == "darwin":  # universal builds compile each file for Arm as well
     X86_FLAGS = {
         name: [word for flag in flags for word in ("-Xarch_x86_64", flag)]
         for name, flags in X86_FLAGS.items()
     }
-X86 = not MSVC and sysconfig.get_platform().endswith(("x86_64", "universal2"))
+# The BSDs say amd64. The package uses only the builds that it finds, so a miss costs only speed.
+X86 = not MSVC and sysconfig.get_platform().endswith(("x86_64", "amd64", "universal2"))
+# Free-threaded Python has no stable ABI.
+STABLE_ABI = not sysconfig.get_config_var("Py_GIL_DISABLED")
 
 
 def extension(source):
-    macros = [("Py_LIMITED_API", "0x030B0000")]
+    macros = [("Py_LIMITED_API", "0x030B0000")] if STABLE_ABI else []
     compile_flags, link_flags = ["/O2", "/fp:precise"], []
     if not MSVC:
         # Fused multiply-adds round differently, and would give each CPU its own chain.
@@ -52,7 +55,7 @@ def extension(source):
         define_macros=macros,
         extra_compile_args=compile_flags,
         extra_link_args=link_flags,
-        py_limited_api=True,
+        py_limited_api=STABLE_ABI,
     )
 
 
@@ -68,10 +71,11 @@ setup(
             "wraparound": False,
             "cdivision": True,
             "auto_pickle": False,
+            "freethreading_compatible": True,
         },
     ),
     options={
         "build_ext": {"parallel": os.cpu_count()},
-        "bdist_wheel": {"py_limited_api": "cp311"},
+        "bdist_wheel": {"py_limited_api": "cp311"} if STABLE_ABI else {},
     },
 )

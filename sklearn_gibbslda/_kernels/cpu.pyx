@@ -3,5 +3,5 @@ from .lanes cimport cpu_has_avx2, cpu_has_avx512
 
 
 def instruction_sets():
-    """Names of the builds that run here, slowest first."""
+    """Names of the builds that would run here, slowest first."""
     return ["baseline"] + ["avx2"] * cpu_has_avx2() + ["avx512"] * cpu_has_avx512()

@@ -25,6 +25,7 @@ ctypedef fused word_count_t:
 cdef enum:
     GROUP = 4  # tokens whose weights are computed in one loop
     RUN_TRIES = 4
+    NARROWEST_IN_TWINS = 64  # they gained nothing on shorter rows, on Zen 5
 
 
 ctypedef struct Dense:
@@ -126,15 +127,66 @@ cdef inline void prefetch_group(
         offset -= 64
 
 
-cdef inline void weigh_group(
-    Dense* s, Batch* batch, Py_ssize_t first, bint docs_repeat,
+cdef inline twins load_count_twins(const count_t* counts) noexcept nogil:
+    if count_t is uint16_t:
+        return load_uint16_twins(counts)
+    else:
+        return load_int32_twins(counts)
+
+
+cdef inline Py_ssize_t weigh_in_twins(
+    Dense* s, Batch* batch, Py_ssize_t first, bint docs_repeat, const int32_t* next_words,
     const doc_count_t* doc_table, const word_count_t* word_table,
 ) noexcept nogil:
-    """Store the running sums of GROUP tokens' bounds."""
+    """Do the work of `weigh_group`, to the same bits, two steps at a time. Returns how far.
+
+    A pair of tokens trade halves, so that each register goes on with one step of both.
+    """
     cdef const float* alpha = s.alpha
     cdef const float* inverse = s.inverse
     cdef float* sums = s.sums + first * LANES
-    cdef Py_ssize_t k = 0, t, width = s.width
+    cdef Py_ssize_t k, t, width = s.width
+    cdef const doc_count_t* doc[GROUP]
+    cdef const word_count_t* word[GROUP]
+    cdef const word_count_t* coming[GROUP]
+    cdef twins running[GROUP]
+    cdef twins beta[GROUP]
+    cdef twins weights[GROUP]
+    cdef twins prior, scale, doc_part
+    for t in range(GROUP):
+        doc[t] = <doc_count_t*>batch.doc_row[first + t]
+        word[t] = <word_count_t*>batch.word_row[first + t]
+        coming[t] = word_table + next_words[t] * width
+        beta[t] = splat_twins(batch.beta[first + t])
+        running[t] = splat_twins(0)
+        prefetch(coming[t] + width - 1)
+    for k in range(0, width - LANES, 16):
+        prior, scale = load_twins(alpha + k), load_twins(inverse + k)
+        for t in range(GROUP):
+            prefetch(coming[t] + k)  # a burst of these would stall a loop so quick
+            doc_part = add_twins(load_count_twins(doc[t] + k), prior)
+            if docs_repeat:
+                doc_part = add_twins(doc_part, splat_twins(batch.doc_slack[first + t]))
+            weights[t] = mul_twins(
+                mul_twins(doc_part, scale), add_twins(load_count_twins(word[t] + k), beta[t]))
+        for t in range(0, GROUP, 2):
+            running[t] = add_twins(running[t], elder_twins(weights[t], weights[t + 1]))
+            store_twins(sums + t * LANES, running[t])
+            running[t] = add_twins(running[t], younger_twins(weights[t], weights[t + 1]))
+            store_twins(sums + STEP + t * LANES, running[t])
+        sums += 2 * STEP
+    return width & ~15
+
+
+cdef inline void weigh_group(
+    Dense* s, Batch* batch, Py_ssize_t first, bint docs_repeat, Py_ssize_t k,
+    const doc_count_t* doc_table, const word_count_t* word_table,
+) noexcept nogil:
+    """Store the running sums of GROUP tokens' bounds, from topic k on."""
+    cdef const float* alpha = s.alpha
+    cdef const float* inverse = s.inverse
+    cdef float* sums = s.sums + first * LANES + k * BATCH
+    cdef Py_ssize_t t, width = s.width
     cdef const doc_count_t* doc[GROUP]
     cdef const word_count_t* word[GROUP]
     cdef lanes running[GROUP]
@@ -144,7 +196,7 @@ cdef inline void weigh_group(
         doc[t] = <doc_count_t*>batch.doc_row[first + t]
         word[t] = <word_count_t*>batch.word_row[first + t]
         beta[t] = splat(batch.beta[first + t])
-        running[t] = splat(0)
+        running[t] = load(sums - STEP + t * LANES) if k else splat(0)
     while True:
         prior, scale = load(alpha + k), load(inverse + k)
         for t in range(GROUP):
@@ -158,6 +210,25 @@ cdef inline void weigh_group(
         k += LANES
         if k == width:
             break
+
+
+cdef inline void weigh_batch(
+    Dense* s, Batch* batch, const int32_t* next_docs, const int32_t* next_words,
+    Py_ssize_t size, bint docs_repeat,
+    const doc_count_t* doc_table, const word_count_t* word_table,
+) noexcept nogil:
+    cdef Py_ssize_t t, k
+    if HAS_TWINS and s.width >= NARROWEST_IN_TWINS:
+        for t in range(0, size, 4):
+            prefetch_group(doc_table, next_docs + t, s.width)
+            k = weigh_in_twins(s, batch, t, docs_repeat, next_words + t, doc_table, word_table)
+            if k < s.width:
+                weigh_group(s, batch, t, docs_repeat, k, doc_table, word_table)
+    else:
+        for t in range(0, size, 4):
+            prefetch_group(doc_table, next_docs + t, s.width)
+            prefetch_group(word_table, next_words + t, s.width)
+            weigh_group(s, batch, t, docs_repeat, 0, doc_table, word_table)
 
 
 cdef inline void find_slack(const int32_t* ids, Py_ssize_t size, float* slack) noexcept nogil:
@@ -291,13 +362,10 @@ cdef inline void sample_batch(
         store(floor + k, mul(lowest, load(s.real + k)))
         store(s.inverse + k, divide(load(s.real + k), lowest))
 
-    for t in range(0, size, 4):
-        prefetch_group(doc_table, docs + size + t, width)
-        prefetch_group(word_table, words + size + t, width)
-        if flags & DOCS_REPEAT:
-            weigh_group(s, batch, t, True, doc_table, word_table)
-        else:
-            weigh_group(s, batch, t, False, doc_table, word_table)
+    if flags & DOCS_REPEAT:
+        weigh_batch(s, batch, docs + size, words + size, size, True, doc_table, word_table)
+    else:
+        weigh_batch(s, batch, docs + size, words + size, size, False, doc_table, word_table)
     if s.relaxed:
         choose_columns_relaxed(&batch.draws, s.sums, width // LANES, size)
     else:
@@ -447,7 +515,8 @@ cdef void* prepare_dense(
     cdef const uint16_t[::1] batches = corpus.batches
     cdef const int64_t[::1] batch_starts = corpus.batch_starts
     cdef Py_ssize_t k, width = doc_topic.table.width
-    cdef float* rows = <float*>scratch(memory, 10 * width * sizeof(float))
+    cdef Py_ssize_t pitch = (width + 15) & ~15  # whole cache lines
+    cdef float* rows = <float*>scratch(memory, 10 * pitch * sizeof(float))
     cdef Dense* s = <Dense*>scratch(memory, sizeof(Dense))
     s.doc_topic, s.word_topic = doc_topic.table, word_topic.table
     s.n_topics, s.width = alpha.shape[0], width
@@ -455,10 +524,10 @@ cdef void* prepare_dense(
     s.relaxed = relaxed
     s.batches, s.batch_starts = &batches[0], &batch_starts[0]
     s.sums = new_sums(memory, width)
-    s.alpha, s.real, s.excess = rows, rows + width, rows + 2 * width
-    s.floor, s.inverse, s.direct = rows + 3 * width, rows + 4 * width, rows + 5 * width
-    s.bound, s.running = rows + 6 * width, rows + 7 * width
-    s.totals, s.limit = <int32_t*>(rows + 8 * width), <int32_t*>(rows + 9 * width)
+    s.alpha, s.real, s.excess = rows, rows + pitch, rows + 2 * pitch
+    s.floor, s.inverse, s.direct = rows + 3 * pitch, rows + 4 * pitch, rows + 5 * pitch
+    s.bound, s.running = rows + 6 * pitch, rows + 7 * pitch
+    s.totals, s.limit = <int32_t*>(rows + 8 * pitch), <int32_t*>(rows + 9 * pitch)
     for k in range(width):
         s.real[k] = k < s.n_topics
         s.alpha[k] = alpha[k] if k < s.n_topics else 0

@@ -71,6 +71,24 @@ cdef inline void search_batch(
         draws.topic[t] += LANES * step
 
 
+cdef void bisect_batch(
+    Draws* draws, const float* sums, Py_ssize_t size, Py_ssize_t n_steps
+) noexcept nogil:
+    """Search each token's column by bisections that run side by side."""
+    cdef size_t place[BATCH]
+    cdef Py_ssize_t t, jump
+    for t in range(BATCH):
+        place[t] = t * LANES + (draws.topic[t] if t < size else 0)
+    while n_steps > 1:
+        jump = (n_steps >> 1) * STEP
+        for t in range(BATCH):
+            place[t] += jump & -<Py_ssize_t>(
+                bits_of(sums + place[t] + jump - STEP) <= bits_of(&draws.rest[t]))
+        n_steps -= n_steps >> 1
+    for t in range(size):
+        draws.topic[t] += place[t] // STEP * LANES
+
+
 cdef float* new_sums(list keep_alive, Py_ssize_t width) except NULL:
     """Room for a batch's running sums, after a step of zeros."""
     cdef Py_ssize_t i, size = max(width // LANES, 36) * STEP
@@ -129,8 +147,6 @@ cdef inline void search_columns(
     elif n_steps <= 36:
         search_batch(draws, sums, size, 36, 6)
     else:
-        for t in range(size):
-            draws.topic[t] += LANES * search_column(
-                sums + t * LANES + draws.topic[t], STEP, n_steps, &draws.rest[t])
+        bisect_batch(draws, sums, size, n_steps)
     for t in range(BATCH):
         draws.topic[t] = min(draws.topic[t], <int32_t>(LANES * n_steps - 1))

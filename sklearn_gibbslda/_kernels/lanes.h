@@ -23,6 +23,7 @@
 #define UNROLL
 typedef float vfloat;
 typedef int32_t vint;
+typedef uint32_t vuint;
 #define TO_FLOAT(x) ((float)(x))
 #define MASK(condition) (-(condition))
 #define KEEP(mask, x) ((mask) ? (x) : 0)
@@ -31,6 +32,7 @@ typedef int32_t vint;
 #define UNROLL _Pragma("GCC unroll 8")
 typedef float vfloat __attribute__((vector_size(4 * WIDTH), aligned(4), may_alias));
 typedef int32_t vint __attribute__((vector_size(4 * WIDTH), aligned(4), may_alias));
+typedef uint32_t vuint __attribute__((vector_size(4 * WIDTH), aligned(4), may_alias));
 #define TO_FLOAT(x) __builtin_convertvector(x, vfloat)
 #define MASK(condition) (condition)
 #define KEEP(mask, x) ((vfloat)((mask) & (vint)(x)))
@@ -56,6 +58,7 @@ typedef struct { vfloat part[PARTS]; } lanes;
 __declspec(dllimport) int __stdcall SwitchToThread(void);
 INLINE void prefetch(const void *address) { (void)address; }
 INLINE int lowest_bit(uint64_t bits) { unsigned long i; _BitScanForward64(&i, bits); return (int)i; }
+INLINE int highest_bit(uint64_t bits) { unsigned long i; _BitScanReverse64(&i, bits); return (int)i; }
 INLINE int64_t atomic_add(int64_t *a, int64_t x) { return _InterlockedExchangeAdd64(a, x); }
 INLINE int64_t atomic_read(int64_t *a) { return _InterlockedOr64(a, 0); }
 INLINE void yield_core(void) { SwitchToThread(); }
@@ -63,6 +66,7 @@ INLINE void yield_core(void) { SwitchToThread(); }
 #include <sched.h>
 INLINE void prefetch(const void *address) { __builtin_prefetch(address); }
 INLINE int lowest_bit(uint64_t bits) { return __builtin_ctzll(bits); }
+INLINE int highest_bit(uint64_t bits) { return 63 - __builtin_clzll(bits); }
 INLINE int64_t atomic_add(int64_t *a, int64_t x) { return __atomic_fetch_add(a, x, __ATOMIC_ACQ_REL); }
 INLINE int64_t atomic_read(int64_t *a) { return __atomic_load_n(a, __ATOMIC_ACQUIRE); }
 INLINE void yield_core(void) { sched_yield(); }
@@ -86,13 +90,16 @@ INLINE int cpu_has_avx512(void) {
 #define ZIP_HIGH 2, 10, 3, 11, 6, 14, 7, 15
 #define WIDEN(a) ((vint)_mm256_cvtepu16_epi32(_mm_loadu_si128((const __m128i *)(a))))
 #define QUADS(a) ((vfloat)_mm256_loadu2_m128((a) + 32, a))
+#define LARGER _mm256_max_ps
 #define EVERY(f) {f(0), f(1), f(2), f(3), f(4), f(5), f(6), f(7)}
 #elif WIDTH == 4
 #define ZIP_LOW 0, 4, 1, 5
 #define ZIP_HIGH 2, 6, 3, 7
 #if defined(__SSE2__)
 #define WIDEN(a) ((vint)_mm_unpacklo_epi16(_mm_loadl_epi64((const __m128i *)(a)), _mm_setzero_si128()))
+#define LARGER _mm_max_ps
 #else
+#define LARGER(a, b) (KEEP(a > b, a) + KEEP(~(a > b), b))
 typedef uint16_t vshort __attribute__((vector_size(8), aligned(2), may_alias));
 #define WIDEN(a) __builtin_convertvector(*(const vshort *)(a), vint)
 #endif
@@ -100,6 +107,7 @@ typedef uint16_t vshort __attribute__((vector_size(8), aligned(2), may_alias));
 #define EVERY(f) {f(0), f(1), f(2), f(3)}
 #else
 #define WIDEN(a) (*(a))
+#define LARGER(a, b) (a > b ? a : b)
 #define EVERY(f) {f(0)}
 #endif
 
@@ -145,6 +153,37 @@ INLINE lanes add(lanes a, lanes b) { LANES(a.part[p] + b.part[p]); }
 INLINE lanes mul(lanes a, lanes b) { LANES(a.part[p] * b.part[p]); }
 INLINE lanes divide(lanes a, lanes b) { LANES(a.part[p] / b.part[p]); }
 
+/* Two `lanes` values at once, which AVX-512 holds in one register. */
+
+#if defined(__AVX512F__) && WIDTH == 8
+#define HAS_TWINS 1
+typedef __m512 twins;
+INLINE twins splat_twins(float x) { return _mm512_set1_ps(x); }
+INLINE twins load_twins(const float *a) { return _mm512_loadu_ps(a); }
+INLINE twins load_int32_twins(const int32_t *a) { return _mm512_cvtepi32_ps(_mm512_loadu_si512(a)); }
+INLINE twins load_uint16_twins(const uint16_t *a) {
+    return _mm512_cvtepi32_ps(_mm512_cvtepu16_epi32(_mm256_loadu_si256((const __m256i *)a)));
+}
+INLINE void store_twins(float *a, twins x) { _mm512_storeu_ps(a, x); }
+INLINE twins add_twins(twins a, twins b) { return a + b; }
+INLINE twins mul_twins(twins a, twins b) { return a * b; }
+INLINE twins elder_twins(twins a, twins b) { return _mm512_shuffle_f32x4(a, b, 0x44); }
+INLINE twins younger_twins(twins a, twins b) { return _mm512_shuffle_f32x4(a, b, 0xEE); }
+#else
+#define HAS_TWINS 0
+/* Elsewhere they are slower than `lanes`, and the code that names them is never run. */
+typedef int twins;
+#define splat_twins(a) ((void)(a), 0)
+#define load_twins(a) ((void)(a), 0)
+#define store_twins(a, b) ((void)(a), (void)(b))
+#define add_twins(a, b) ((void)(a), (void)(b), 0)
+#define load_int32_twins load_twins
+#define load_uint16_twins load_twins
+#define mul_twins add_twins
+#define elder_twins add_twins
+#define younger_twins add_twins
+#endif
+
 /* Bit i is set where a[i] > b[i]. */
 INLINE uint32_t greater_bits(lanes a, lanes b) {
     uint32_t bits = 0;
@@ -172,52 +211,51 @@ INLINE lanes occurrences(const int32_t *ids, const int32_t *among, int n) {
     LANES(TO_FLOAT(found[p]));
 }
 
-/* For eight entries `index << 16 | count`: count * table[index], or 0 from the `n`th
-   entry on and where the index is `skipped`. `n_before` counts the smaller indices. */
-INLINE lanes gather_weights(const uint32_t *entries, int32_t n, const float *table,
-                            int32_t skipped, uint32_t *n_before) {
-    static const int32_t window[16] = {-1, -1, -1, -1, -1, -1, -1, -1};
-    const vint *present = (const vint *)(window + 8 - (n < 8 ? n : 8));
-    lanes r;
-    uint32_t before = 0;
-    EACH(p) {
-#define LOOK_UP(i) table[entries[p * WIDTH + i] >> 16]
-        vfloat values = EVERY(LOOK_UP);
-        vint entry = ((const vint *)entries)[p];
-        before |= mask_bits(MASK(entry >> 16 < skipped) & present[p]) << p * WIDTH;
-        r.part[p] = TO_FLOAT(entry & 0xFFFF & present[p] & ~MASK(entry >> 16 == skipped)) * values;
-    }
-    *n_before = lowest_bit(~before);
-    return r;
+/* Lists of entries `index << 16 | count`, in ascending order and followed by zeros. */
+
+/* Loading an entry's halves apart is quicker than splitting it. */
+INLINE size_t half_of(const uint32_t *entry, int upper) {
+    const uint32_t probe = 1;
+    uint16_t half;
+    memcpy(&half, (const char *)entry + 2 * (upper == *(const char *)&probe), 2);
+    return half;
 }
 
-/* The column of eight weights that `target` falls in. It becomes the rest within that column. */
-INLINE int draw_column(lanes weights, float *target) {
-    float w[8], below[8];
-    int column = 0;
-    store(w, weights);
-    below[0] = 0;
-    below[1] = w[0];
-    below[2] = w[0] + w[1];
-    below[3] = below[2] + w[2];
-    below[4] = below[2] + (w[2] + w[3]);
-    below[5] = below[4] + w[4];
-    below[6] = below[4] + (w[4] + w[5]);
-    below[7] = below[6] + w[6];
-    UNROLL for (int i = 1; i < 8; i++) column += below[i] <= *target;
-    *target -= below[column];
-    return column;
+/* How many of eight entries have an index below `index`. */
+INLINE int count_before(const uint32_t *entries, uint32_t index) {
+    uint32_t bits = 0;
+    EACH(p) bits |= mask_bits(MASK(((const vuint *)entries)[p] - 1 < index << 16)) << p * WIDTH;
+    return lowest_bit(~bits);
 }
+
+/* Replace each of `n` entries by its neighbour `by` (1 or -1) places on. Up to seven entries
+   after them are rewritten with their own values. */
+INLINE void slide(uint32_t *entries, int32_t n, int by) {
+#if WIDTH == 1
+    memmove(entries, entries + by, n * sizeof(uint32_t));
+#else
+#define INDEX(i) i
+    vint index = EVERY(INDEX), source[PARTS], merged[PARTS];
+    EACH(p) source[p] = ((vint *)(entries + by))[p];
+    for (;; n -= 8, entries += 8) {
+        EACH(p) {
+            vint moves = index + p * WIDTH < n;
+            merged[p] = (moves & source[p]) | (~moves & ((vint *)entries)[p]);
+        }
+        if (n <= 8) break;
+        EACH(p) source[p] = ((vint *)(entries + 8 + by))[p];
+        EACH(p) ((vint *)entries)[p] = merged[p];
+    }
+    EACH(p) ((vint *)entries)[p] = merged[p];
+#endif
+}
+
+/* Drawing. */
 
 /* Of running sums, the last one whose mask is set, given the last so far. */
 INLINE vfloat last_where(vint mask, vfloat sum, vfloat so_far) {
-#if WIDTH == 1
-    return mask ? sum : so_far;
-#elif defined(__SSE2__) && WIDTH == 8
-    return _mm256_max_ps(so_far, KEEP(mask, sum));
-#else
-    return (vfloat)((mask & (vint)sum) | (~mask & (vint)so_far));
-#endif
+    vfloat kept = KEEP(mask, sum);
+    return LARGER(so_far, kept);
 }
 
 INLINE void sum_across(const float *rows, vfloat sums[8]) {

@@ -12,11 +12,24 @@ cdef extern from "lanes.h" nogil:
     lanes add(lanes, lanes)
     lanes mul(lanes, lanes)
     lanes divide(lanes, lanes)
+    ctypedef struct twins:
+        pass
+    const bint HAS_TWINS
+    twins splat_twins(float)
+    twins load_twins(const float*)
+    twins load_int32_twins(const int32_t*)
+    twins load_uint16_twins(const uint16_t*)
+    void store_twins(float*, twins)
+    twins add_twins(twins, twins)
+    twins mul_twins(twins, twins)
+    twins elder_twins(twins, twins)
+    twins younger_twins(twins, twins)
     uint32_t greater_bits(lanes, lanes)
     float sum_lanes(lanes)
     lanes occurrences(const int32_t*, const int32_t*, int)
-    lanes gather_weights(const uint32_t*, int32_t, const float*, int32_t, uint32_t*)
-    int draw_column(lanes, float*)
+    size_t half_of(const uint32_t*, bint)
+    int count_before(const uint32_t*, uint32_t)
+    void slide(uint32_t*, int32_t, int)
     void draw_columns(const float*, const float*, int32_t*, float*, float*)
     void turn_columns(
         const float*, const float*, int, const int32_t*, const float*, const float*, int32_t*,
@@ -24,6 +37,7 @@ cdef extern from "lanes.h" nogil:
 
     void prefetch(const void*)
     int lowest_bit(uint64_t)
+    int highest_bit(uint64_t)
     int64_t atomic_add(int64_t*, int64_t)
     int64_t atomic_read(int64_t*)
     void yield_core()

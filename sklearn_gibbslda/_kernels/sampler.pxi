@@ -12,8 +12,8 @@ from .streams cimport (
     Streams, derive_seed, fill_uniform, next_bits, next_float, next_uniform, seed_stream,
 )
 from .tables cimport (
-    FULL_ENTRY, NARROW, CountTable, Table, count_t, list_add, list_decrement, list_of,
-    load_counts,
+    FULL_ENTRY, NARROW, CountTable, Entry, Table, count_t, list_append, list_move, list_of,
+    list_truncate, load_counts, locate, read_count,
 )
 
 include "rounds.pxi"
@@ -36,7 +36,8 @@ def sweep(
     cdef list memory = []
     cdef void* state
     if corpus.sparse:
-        state = prepare_sparse(memory, doc_topic, word_topic, alpha, beta, beta_sum)
+        state = prepare_sparse(
+            memory, corpus, doc_topic, word_topic, alpha, beta, beta_sum, relaxed)
         run_rounds(sample_sparse_block, state, corpus, topics, totals, streams, shared)
     else:
         state = prepare_dense(

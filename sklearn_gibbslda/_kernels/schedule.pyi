@@ -2,8 +2,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 BATCH_SIZE: int
+TILE_CELLS: int
+TILE_TOKENS: int
 
-class Scheduler:
+class Destination:
+    @staticmethod
+    def ids(docs: NDArray[np.int32], words: NDArray[np.int32]) -> Destination: ...
+    @staticmethod
+    def values(
+        source: NDArray[np.uint16], target: NDArray[np.uint16], to_matrix: bool
+    ) -> Destination: ...
+
+class Shard:
     def __init__(
         self,
         indptr: NDArray[np.int64],
@@ -11,18 +21,26 @@ class Scheduler:
         counts: NDArray[np.int32],
         first_doc: int,
         word_of_column: NDArray[np.int32],
-        block_of_column: NDArray[np.int32],
-        n_blocks: int,
     ) -> None: ...
-    def in_order(
-        self, docs: NDArray[np.int32], words: NDArray[np.int32], offsets: NDArray[np.int32]
+    def group_starts(
+        self, group_of_column: NDArray[np.int32], n_groups: int
     ) -> NDArray[np.int64]: ...
-    def in_batches(
+    def in_groups(
         self,
+        group_of_column: NDArray[np.int32],
+        places: NDArray[np.int64],
+        destination: Destination,
+    ) -> None: ...
+
+class Batcher:
+    def __init__(
+        self,
+        shard: Shard,
+        block_of_column: NDArray[np.int32],
         doc_repeats: NDArray[np.uint8],
         word_repeats: NDArray[np.uint8],
         shortest_run: int,
-        docs: NDArray[np.int32],
-        words: NDArray[np.int32],
-        offsets: NDArray[np.int32],
-    ) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.uint16]]: ...
+    ) -> None: ...
+    def run(
+        self, block_starts: NDArray[np.int64], destination: Destination
+    ) -> tuple[NDArray[np.uint16], NDArray[np.int64]]: ...

@@ -5,7 +5,7 @@ from libc.math cimport lgamma, log
 from libc.stdint cimport uint64_t
 
 from .checkpoints cimport checkpoint
-from .lanes cimport LANES, greater_bits, lowest_bit, splat
+from .lanes cimport LANES, greater_bits, lowest_bit, prefetch, splat
 
 cdef enum:
     HISTOGRAM_BINS = 64
@@ -93,40 +93,24 @@ cdef class CountTable:
     """A zeroed table whose row i can hold `row_totals[i]` tokens."""
 
     def __init__(self, row_totals, Py_ssize_t n_topics, bint sparse):
-        starts = None
-        if sparse:
-            room = np.minimum(row_totals, n_topics + row_totals // FULL_ENTRY)
-            starts = np.concatenate([[0], np.cumsum(room + 1)])
-            # Lists are read in whole vectors, which may reach past the last one.
-            storage = np.zeros(starts[len(row_totals)] + LANES, np.uint32)
-        else:
-            storage = aligned_zeros(
-                len(row_totals) * padded_width(n_topics),
-                np.uint16 if row_totals.max(initial=0) <= 0xFFFF else np.int32,
-            )
-        self.adopt(len(row_totals), n_topics, row_totals.sum(), storage, starts)
-
-    cdef int adopt(self, n_rows, n_topics, capacity, storage, starts) except -1:
-        self.n_rows, self.n_topics, self.capacity = n_rows, n_topics, capacity
-        self.storage, self.starts = storage, starts
+        cdef const int64_t[::1] starts
+        self.n_rows = len(row_totals)
+        self.n_topics = n_topics
+        self.capacity = row_totals.sum()
         self.table.width = padded_width(n_topics)
-        self.table.data = <void*><size_t>storage.ctypes.data
-        if starts is None:
-            self.table.layout = NARROW if storage.itemsize == 2 else WIDE
-        else:
+        if sparse:
             self.table.layout = LISTS
-            self.table.starts = <int64_t*><size_t>starts.ctypes.data
-        return 0
-
-    def __reduce__(self):
-        return table_from, (self.n_rows, self.n_topics, self.capacity, self.storage, self.starts)
-
-    def copy(self):
-        return table_from(self.n_rows, self.n_topics, self.capacity, self.storage, self.starts)
-
-    @property
-    def nbytes(self):
-        return self.storage.nbytes + (0 if self.starts is None else self.starts.nbytes)
+            room = np.minimum(row_totals, n_topics + row_totals // FULL_ENTRY)
+            starts = self.starts = np.concatenate([[0], np.cumsum(1 + room + LIST_MARGIN)])
+            self.table.starts, self.table.longest_list = &starts[0], room.max(initial=0)
+            self.storage = np.zeros(starts[self.n_rows] + 1, np.uint32)
+        else:
+            self.table.layout = NARROW if row_totals.max(initial=0) <= 0xFFFF else WIDE
+            self.storage = aligned_zeros(
+                self.n_rows * self.table.width,
+                np.uint16 if self.table.layout == NARROW else np.int32,
+            )
+        self.table.data = <void*><size_t>self.storage.ctypes.data
 
     def add_tokens(self, const int32_t[::1] rows, const uint16_t[::1] topics):
         """Count token i in the cell (rows[i], topics[i]). Returns the topics' totals."""
@@ -136,6 +120,8 @@ cdef class CountTable:
         with nogil:
             for i in range(topics.shape[0]):
                 checkpoint(&elapsed, 20)
+                if table.layout == NARROW and i + 16 < topics.shape[0]:
+                    prefetch(<uint16_t*>table.data + rows[i + 16] * table.width + topics[i + 16])
                 add_count(&table, rows[i], topics[i], 1)
                 totals[topics[i]] += 1
         return np.asarray(totals)
@@ -227,15 +213,6 @@ cdef class CountTable:
                             reader.counts[i] + reader.counts[j], prior, &known[0], known.shape[0]
                         ) - alone[i] - alone[j]
         return np.asarray(gains).T
-
-
-def table_from(n_rows, n_topics, capacity, storage, starts):
-    """A table with its own copies of arrays that may be read-only or misaligned."""
-    cdef CountTable table = CountTable.__new__(CountTable)
-    own = aligned_zeros(storage.size, storage.dtype.type)
-    own[:] = storage
-    table.adopt(n_rows, n_topics, capacity, own, None if starts is None else starts.astype("=i8"))
-    return table
 
 
 cdef inline double log_rising(

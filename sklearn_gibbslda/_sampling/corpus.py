@@ -5,12 +5,15 @@ Documents and words are each cut into P shards of about equal token counts. Bloc
 """
 
 import heapq
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from .._kernels.schedule import BATCH_SIZE, Scheduler
+from .._kernels.schedule import BATCH_SIZE, Batcher, Destination, Shard
+from .._model.priors import Priors
 from .._utils.matrices import column_totals, row_totals
 from .._utils.slices import cut_evenly, offsets_of
 from .._utils.threads import Team
@@ -18,6 +21,11 @@ from .._utils.threads import Team
 SHARDING_STARTS = 400_000
 # Kernels prefetch for tokens past the one in hand.
 _SPARE_TOKENS = 4 * BATCH_SIZE
+# The sparse kernel's cost for a token, and for each entry of its list, in topics of the dense
+# kernel. From sweeps of five text corpora on Zen 5, allowing for longer lists early in a fit.
+_SPARSE_OVERHEAD, _ENTRY_COST = 200, 4
+# About what learned priors come to on text, at hundreds of topics.
+_LEARNED_ALPHA_SUM, _LEARNED_BETA = 10.0, 0.02
 
 
 def automatic_shards(n_tokens: int, n_docs: int, sparse: bool) -> int:
@@ -32,10 +40,55 @@ def automatic_shards(n_tokens: int, n_docs: int, sparse: bool) -> int:
     return 4
 
 
-def prefers_sparse(n_topics: int, word_counts: NDArray[np.int64]) -> bool:
-    """Whether the sparse kernel is the faster. Frequent words make its lists long."""
-    typical = np.square(word_counts, dtype=float).sum() / max(word_counts.sum(), 1)
-    return bool(n_topics > np.clip(42 * typical**0.29, 260, 1900))
+def _expected_length(totals: NDArray[np.int64], prior_sum: float, n_topics: int) -> float:
+    """How many topics an average token can expect to find in its row of a table."""
+    # The square root fits the lists of five text corpora after 20 sweeps to within a third.
+    lengths = np.minimum(np.sqrt(totals * (prior_sum / 4)), np.minimum(totals, n_topics))
+    # Whole numbers add up alike on every machine.
+    return int((np.ceil(lengths).astype(np.int64) * totals).sum()) / max(int(totals.sum()), 1)
+
+
+def _list_lengths(
+    n_topics: int,
+    word_counts: NDArray[np.int64],
+    doc_lengths: NDArray[np.int64] | None,
+    priors: Priors | None,
+) -> tuple[float, float]:
+    """What the sparse kernel would sum for a token, going by document and going by word."""
+    alpha_sum, beta = _LEARNED_ALPHA_SUM, _LEARNED_BETA
+    if priors is not None and not priors.learn_alpha:
+        alpha_sum = float(priors.alpha.sum())
+    if priors is not None and not priors.learn_beta:
+        beta = float(priors.beta.mean())
+    by_document = _expected_length(word_counts, beta * n_topics, n_topics)
+    # Going by word, each change of beta would cost a pass over the topics.
+    if doc_lengths is None or (priors is not None and priors.beta.ndim):
+        return by_document, np.inf
+    return by_document, _expected_length(doc_lengths, alpha_sum, n_topics)
+
+
+def prefers_sparse(
+    n_topics: int,
+    word_counts: NDArray[np.int64],
+    doc_lengths: NDArray[np.int64] | None = None,
+    priors: Priors | None = None,
+) -> bool:
+    """Whether the sparse kernel is the faster."""
+    if n_topics <= _SPARSE_OVERHEAD:
+        return False
+    shortest = min(_list_lengths(n_topics, word_counts, doc_lengths, priors))
+    return n_topics > _SPARSE_OVERHEAD + _ENTRY_COST * shortest
+
+
+def prefers_word_order(
+    n_topics: int,
+    word_counts: NDArray[np.int64],
+    doc_lengths: NDArray[np.int64],
+    priors: Priors | None,
+) -> bool:
+    """Whether the sparse kernel should go word by word, and so sum over documents' lists."""
+    by_document, by_word = _list_lengths(n_topics, word_counts, doc_lengths, priors)
+    return by_word < by_document
 
 
 def _deal_words(counts: NDArray[np.int64], n_shards: int) -> list[NDArray[np.intp]]:
@@ -44,10 +97,10 @@ def _deal_words(counts: NDArray[np.int64], n_shards: int) -> list[NDArray[np.int
     if n_shards == 1:
         return [columns]
     # Frequent words go one by one to the lightest shard; the long tail goes in handfuls.
-    size, start, hands = counts.sum() / (200 * n_shards), 0, []
+    size, start, hands = -(-counts.sum() // (200 * n_shards)), 0, []
     reach = offsets_of(counts[columns])
     while start < len(columns):
-        end = max(start + 1, int(np.searchsorted(reach, reach[start] + size)) - 1)
+        end = max(start + 1, int(reach.searchsorted(reach[start] + size)) - 1)
         hands.append((columns[start:end], reach[end] - reach[start]))
         start = end
     loads = [(0, shard) for shard in range(n_shards)]
@@ -69,17 +122,40 @@ def shortest_run(n_topics: int) -> int:
     return 32 + n_topics // 2
 
 
-class Corpus:
-    """Token arrays `docs` and `words` in sweep order. Word w is column `columns[w]`."""
+class _Blocks(NamedTuple):
+    """The blocks of one shard of documents."""
 
-    def __init__(self, X: csr_array, n_topics: int, n_shards: int | None, team: Team) -> None:
-        self._X, self._n_topics, self.team = X, n_topics, team
+    n_tokens: NDArray[np.int64]
+    batches: NDArray[np.uint16]
+    n_batches: NDArray[np.int64]
+
+
+class Corpus:
+    """Token arrays `docs` and `words` in sweep order. Word w is column `columns[w]`.
+
+    `n_topics` and `priors` only guide the choice of a kernel, and with it the order. Without
+    `priors`, they are taken to be learned.
+    """
+
+    def __init__(
+        self,
+        X: csr_array,
+        n_topics: int,
+        n_shards: int | None,
+        team: Team,
+        priors: Priors | None = None,
+    ) -> None:
+        self._X, self.team = X, team
         self.n_columns = X.shape[1]
         self.doc_lengths = row_totals(X)
         self.doc_starts = offsets_of(self.doc_lengths)
         self.n_tokens = int(self.doc_starts[-1])
+        self.longest_doc = int(self.doc_lengths.max(initial=0))
         self.column_counts = counts = column_totals(X)
-        self.sparse = prefers_sparse(n_topics, counts)
+        self.sparse = prefers_sparse(n_topics, counts, self.doc_lengths, priors)
+        self.by_word = self.sparse and prefers_word_order(
+            n_topics, counts, self.doc_lengths, priors
+        )
         self.n_shards = n_shards = n_shards or automatic_shards(
             self.n_tokens, X.shape[0], self.sparse
         )
@@ -87,6 +163,7 @@ class Corpus:
 
         word_shards = _deal_words(counts, n_shards)
         self.columns = np.concatenate(word_shards).astype(np.int32)
+        self._word_bounds = offsets_of(np.array([len(columns) for columns in word_shards]))
         self.word_counts = counts[self.columns]
         self._word_of_column, self._shard_of_column = np.zeros((2, self.n_columns), np.int32)
         self._word_of_column[self.columns] = np.arange(len(self.columns))
@@ -94,60 +171,56 @@ class Corpus:
             self._shard_of_column[columns] = shard
         self._doc_repeats = allowed_repeats(self.doc_lengths, n_topics)
         self._word_repeats = allowed_repeats(self.word_counts, n_topics)
+        self._shortest_run = shortest_run(n_topics)
 
         self.docs = np.zeros(self.n_tokens + _SPARE_TOKENS, np.int32)
-        self.words = np.zeros_like(self.docs)
-        sizes, n_batches, batches = zip(*team.map(self._expand, range(n_shards)), strict=True)
+        self.words = np.zeros(self.n_tokens + _SPARE_TOKENS, np.int32)
+
+        def expand(shard: int) -> _Blocks:
+            return self._schedule(shard, lambda at: Destination.ids(self.docs[at], self.words[at]))
+
+        sizes, batches, n_batches = zip(*team.map(expand, range(n_shards)), strict=True)
         self.block_starts = offsets_of(np.concatenate(sizes))
         self.batch_starts = offsets_of(np.concatenate(n_batches))
         self.batches = np.concatenate(batches)
 
-    def _span(self, shard: int) -> slice:
-        return slice(*self.doc_starts[self._doc_bounds[shard : shard + 2]])
-
-    def _schedule(self, shard: int, *outputs: NDArray[np.int32]) -> tuple[NDArray, ...]:
+    def _schedule(self, shard: int, destination: Callable[[slice], Destination]) -> _Blocks:
+        """Send a shard's tokens to the `destination` of their range in the token arrays."""
         first, end = self._doc_bounds[shard : shard + 2]
-        nothing = np.zeros(self.n_shards, np.int64), np.zeros(0, np.uint16)
-        if not len(outputs[0]):
-            return nothing[0], *nothing
-        scheduler = Scheduler(
-            self._X.indptr[first : end + 1].astype(np.int64),
-            self._X.indices,
-            self._X.data,
-            first,
-            self._word_of_column,
-            self._shard_of_column,
-            self.n_shards,
-        )
+        span = slice(self.doc_starts[first], self.doc_starts[end])
+        no_batches = np.zeros(0, np.uint16), np.zeros(self.n_shards, np.int64)
+        if span.start == span.stop:
+            return _Blocks(no_batches[1], *no_batches)
+        X, indptr = self._X, self._X.indptr[first : end + 1].astype(np.int64)
+        rows = Shard(indptr, X.indices, X.data, first, self._word_of_column)
+        if self.by_word:
+            starts = rows.group_starts(self._word_of_column, len(self.columns))
+            sizes = np.diff(starts[self._word_bounds])
+            rows.in_groups(self._word_of_column, starts, destination(span))
+            return _Blocks(sizes, *no_batches)
+        starts = rows.group_starts(self._shard_of_column, self.n_shards)
+        sizes = np.diff(starts)
         if self.sparse:
-            return scheduler.in_order(*outputs), *nothing
-        return scheduler.in_batches(
-            self._doc_repeats, self._word_repeats, shortest_run(self._n_topics), *outputs
+            rows.in_groups(self._shard_of_column, starts, destination(span))
+            return _Blocks(sizes, *no_batches)
+        batcher = Batcher(
+            rows, self._shard_of_column, self._doc_repeats, self._word_repeats, self._shortest_run
         )
+        return _Blocks(sizes, *batcher.run(starts, destination(span)))
 
-    def _expand(self, shard: int) -> tuple[NDArray, ...]:
-        docs, words = self.docs[self._span(shard)], self.words[self._span(shard)]
-        return self._schedule(shard, docs, words, np.empty_like(docs))
+    def _reorder(self, values: NDArray[np.uint16], to_matrix: bool) -> NDArray[np.uint16]:
+        source, target = np.ascontiguousarray(values), np.empty(self.n_tokens, np.uint16)
 
-    def _matrix_positions(self, shard: int) -> NDArray[np.int64]:
-        # Scheduling again is about as quick as a sweep, and saves storing the permutation.
-        span = self._span(shard)
-        docs, words, offsets = np.empty((3, span.stop - span.start), np.int32)
-        self._schedule(shard, docs, words, offsets)
-        return self.doc_starts[docs] + offsets
+        def copy(shard: int) -> None:
+            self._schedule(shard, lambda at: Destination.values(source[at], target[at], to_matrix))
+
+        self.team.map(copy, range(self.n_shards))
+        return target
 
     def to_matrix_order(self, topics: NDArray[np.uint16]) -> NDArray[np.uint16]:
         """Per-token values row by row and by ascending column."""
-        result = np.empty_like(topics)
-
-        def scatter(shard: int) -> None:
-            result[self._matrix_positions(shard)] = topics[self._span(shard)]
-
-        self.team.map(scatter, range(self.n_shards))
-        return result
+        return self._reorder(topics, to_matrix=True)
 
     def to_sweep_order(self, topics: NDArray[np.uint16]) -> NDArray[np.uint16]:
         """The inverse of `to_matrix_order`."""
-        return np.concatenate(
-            self.team.map(lambda shard: topics[self._matrix_positions(shard)], range(self.n_shards))
-        )
+        return self._reorder(topics, to_matrix=False)

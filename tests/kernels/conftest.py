@@ -15,7 +15,8 @@ PATHS = {
     "distinct": (1, 10**6, 0),
     "crowded": (16, 10**6, WORDS_REPEAT | DOCS_REPEAT),
     "runs": (16, 2, ONE_CELL),
-    "sparse": (1, 10**6, 0),
+    "by document": (1, 10**6, 0),
+    "by word": (1, 10**6, 0),
 }
 
 
@@ -57,7 +58,8 @@ def path(request, monkeypatch):
     repeats, run, _ = PATHS[request.param]
     monkeypatch.setattr(_corpus, "allowed_repeats", lambda n, _: np.full(len(n), repeats, "u1"))
     monkeypatch.setattr(_corpus, "shortest_run", lambda _: run)
-    monkeypatch.setattr(_corpus, "prefers_sparse", lambda *_: request.param == "sparse")
+    monkeypatch.setattr(_corpus, "prefers_sparse", lambda *_: request.param.startswith("by"))
+    monkeypatch.setattr(_corpus, "prefers_word_order", lambda *_: request.param == "by word")
     return request.param
 
 

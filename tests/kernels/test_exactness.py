@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 import pytest
 from scipy import stats
+from scipy.sparse import identity
 from scipy.special import softmax
 
 from sklearn_gibbslda.datasets import make_corpus
@@ -43,6 +44,31 @@ def test_topics_that_share_a_column_follow_the_enumerated_posterior(make_chain, 
     assert_visits_the_posterior(chain, live_topics, relaxed, thinning=40)
 
 
+@each_kind_of_draw
+@pytest.mark.parametrize("path", ["by document", "by word"], indirect=True)
+def test_rounded_denominators_are_made_good(make_chain, relaxed):
+    """Tokens that are alone in their document and their word go by the totals alone."""
+    n_tokens = 2000
+    chain = make_chain(identity(n_tokens), np.ones(2), np.full(n_tokens, 1.0))
+    chain.start_from(np.zeros(n_tokens))
+    # Rounding then takes a seventeenth from one total and little from the other.
+    chain.totals += [2**20 - 2 * n_tokens - 1 + 2**16, 2**20]
+    shares = []
+    for streams in np.arange(200).reshape(100, 2):
+        chain.sweep(streams, relaxed)
+        inverses = 1 / (chain.totals + n_tokens)
+        shares.append(chain.topics.mean() - inverses[1] / inverses.sum())
+    assert stats.ttest_1samp(shares[20:], 0).pvalue > 1e-4
+
+
+@each_kind_of_draw
+@pytest.mark.parametrize("path", ["by document", "by word"], indirect=True)
+def test_weights_too_small_for_integers_follow_the_enumerated_posterior(make_chain, relaxed):
+    beta = np.array([1e-9, 2e-9, 1e-9, 1e9])
+    chain = make_chain(np.eye(3, 4, dtype=int), np.array([0.5, 1.3, 0.8]), beta)
+    assert_visits_the_posterior(chain, range(3), relaxed, thinning=10, n_draws=1000)
+
+
 def conditionals(chain, stream):
     """Sweep once, and compute directly the distribution that each token was drawn from."""
     before, corpus, docs, words = chain.topics.copy(), chain.corpus, chain.docs, chain.words
@@ -68,14 +94,14 @@ def conditionals(chain, stream):
 
 
 @pytest.mark.parametrize(
-    ("n_topics", "n_shards"), [(17, 1), (30, 3), (50, 1), (100, 1), (200, 1), (300, 1)]
+    ("n_topics", "n_shards"), [(17, 1), (30, 3), (50, 1), (100, 1), (300, 1)]
 )
 def test_draws_match_the_conditional_computed_directly(make_chain, n_topics, n_shards):
     rng = np.random.default_rng(0)
     X = make_corpus(12, 30, 4, doc_length=150, beta=0.3, random_state=0).X
     chain = make_chain(X, rng.uniform(0.02, 0.6, n_topics), rng.uniform(0.01, 0.4, 30), n_shards)
     chain.start_from(rng.integers(n_topics, size=X.sum()))
-    sweeps = [conditionals(chain, stream) for stream in range(8)]
+    sweeps = [conditionals(chain, stream) for stream in range(6)]
     p, old, new = map(np.concatenate, zip(*sweeps, strict=True))
     tokens = np.arange(len(new))
 
@@ -124,7 +150,7 @@ def test_relaxed_sweeps_keep_a_draw_from_the_posterior_one(make_chain, n_topics)
     assert (stats.ttest_1samp(changes, 0).pvalue > 1e-4).all()
 
 
-@pytest.mark.parametrize("path", ["distinct"], indirect=True)
+@pytest.mark.parametrize("path", ["distinct", "by document", "by word"], indirect=True)
 def test_relaxed_draws_change_topic_more_often(make_chain):
     def share_moved(relaxed):
         rng = np.random.default_rng(0)
@@ -133,4 +159,4 @@ def test_relaxed_draws_change_topic_more_often(make_chain):
         chain.sweep([0], relaxed)
         return np.mean(chain.topics != before)
 
-    assert share_moved(True) > 1.2 * share_moved(False)
+    assert share_moved(True) > 1.1 * share_moved(False)

@@ -37,8 +37,8 @@ def priors(length):
     max_examples=int(os.environ.get("GIBBSLDA_EXAMPLES", "150")),
     derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck),
 )  # fmt: skip
-@given(counts, topic_numbers, st.booleans(), st.data())
-def test_any_input_gives_one_sound_model(X, n_topics, sparse_kernel, data):
+@given(counts, topic_numbers, st.booleans(), st.booleans(), st.data())
+def test_any_input_gives_one_sound_model(X, n_topics, sparse_kernel, by_word, data):
     parameters = {
         "alpha": data.draw(priors(n_topics)),
         "beta": data.draw(priors(X.shape[1])),
@@ -53,7 +53,8 @@ def test_any_input_gives_one_sound_model(X, n_topics, sparse_kernel, data):
         st.sampled_from([np.array, sp.csr_matrix, sp.csc_array, sp.coo_array, sp.lil_array])
     )
     spelled = build(X.astype(data.draw(st.sampled_from(["i2", "u4", "f4", "f8"]))))
-    with mock.patch.object(_corpus, "prefers_sparse", lambda *_: sparse_kernel):
+    rules = {"prefers_sparse": lambda *_: sparse_kernel, "prefers_word_order": lambda *_: by_word}
+    with mock.patch.multiple(_corpus, **rules):
         model = GibbsLDA(n_topics, **parameters).fit(X)
         other = GibbsLDA(n_topics, n_jobs=2, **parameters).fit(spelled)
         assert_sound(model, X)

@@ -1,5 +1,3 @@
-import pickle
-
 import numpy as np
 import pytest
 from scipy.sparse import csr_array
@@ -39,14 +37,12 @@ def as_array(table):
     return csr_array(table.entries(), shape=(table.n_rows, table.n_topics)).toarray()
 
 
-@pytest.mark.parametrize("duplicate", [CountTable.copy, lambda t: pickle.loads(pickle.dumps(t))])
-def test_a_duplicate_is_equal_and_independent(table, counts, duplicate):
-    other = duplicate(table)
-    other.add_tokens(np.arange(40, dtype=np.int32), np.ones(40, np.uint16))
+def test_tokens_and_matrices_are_counted(table, counts):
     np.testing.assert_array_equal(as_array(table), counts)
+    rows = np.arange(41)
+    table.add_matrix(rows, np.ones(40, np.int32), np.ones(40, np.int32))
     counts[:, 1] += 1
-    np.testing.assert_array_equal(as_array(other), counts)
-    assert other.nbytes == table.nbytes >= 2 * np.count_nonzero(counts)
+    np.testing.assert_array_equal(as_array(table), counts)
 
 
 def test_the_histogram_counts_every_positive_cell(table, counts):

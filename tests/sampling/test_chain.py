@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 from sklearn_gibbslda import GibbsLDA
-from sklearn_gibbslda._estimator.validation import check_counts
 from sklearn_gibbslda._kernels import instruction_sets
 from sklearn_gibbslda._sampling import corpus as _corpus
 from sklearn_gibbslda._utils.threads import Team, count_threads
@@ -108,17 +107,6 @@ def test_joblib_workers_do_not_oversubscribe(backend, monkeypatch):
 def test_a_failure_on_a_helper_thread_reaches_the_caller():
     with Team(2) as team, pytest.raises(ZeroDivisionError):
         team.map(lambda x: 1 / x, [3, 2, 1, 0])
-
-
-def test_blocks_of_a_round_share_nothing_and_are_balanced():
-    corpus = _corpus.Corpus(check_counts(make_corpus(2000, 3000, random_state=0).X), 10, 4, Team())
-    sizes = np.diff(corpus.block_starts)
-    assert sizes.max() < 1.15 * sizes.mean()
-    for turn in range(4):
-        blocks = [shard * 4 + (shard + turn) % 4 for shard in range(4)]
-        for ids in (corpus.docs, corpus.words):
-            used = [np.unique(ids[slice(*corpus.block_starts[b : b + 2])]) for b in blocks]
-            assert len(np.unique(np.concatenate(used))) == sum(map(len, used))
 
 
 def test_small_corpora_use_the_sequential_chain(planted):
