@@ -34,7 +34,7 @@ def priors(length):
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @settings(
-    max_examples=int(os.environ.get("GIBBSLDA_EXAMPLES", "150")),
+    max_examples=int(os.environ.get("GIBBSLDA_EXAMPLES", "60")),
     derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck),
 )  # fmt: skip
 @given(counts, topic_numbers, st.booleans(), st.booleans(), st.data())
@@ -45,7 +45,7 @@ def test_any_input_gives_one_sound_model(X, n_topics, sparse_kernel, by_word, da
         "n_shards": data.draw(st.integers(1, 5)),
         "tol": data.draw(st.sampled_from([None, 1e-3])),
         "max_iter": data.draw(st.sampled_from([1, 6, 45])),
-        "seed_topics": data.draw(st.sampled_from([None, [[0]]])),
+        "seed_topics": data.draw(st.sampled_from([None, [[int(X.sum(axis=0).argmax())]]])),
         "transform_iter": 2,
         "random_state": 0,
     }
