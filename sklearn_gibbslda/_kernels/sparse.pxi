@@ -138,7 +138,7 @@ cdef void open_row(Sparse* s, int32_t outer_row) noexcept nogil:
         s.tree_beta = s.beta[outer_row & s.beta_mask]
         for k in range(<size_t>s.n_topics):
             renew_topic(s, k)
-    for i in range(1, row[0] + 1):
+    for i in range(1, <size_t>row[0] + 1):
         gain += hold(s, row[i] >> 16, row[i] & FULL_ENTRY)
         mark(s, row[i] >> 16)
     s.mass += gain
@@ -250,7 +250,7 @@ cdef size_t draw_in_doubles(
     cdef double total = 0, in_doc, in_word
     memset(s.direct, 0, n_topics * sizeof(double))
     s.direct[old] = -1
-    for i in range(1, row[0] + 1):
+    for i in range(1, <size_t>row[0] + 1):
         s.direct[row[i] >> 16] += row[i] & FULL_ENTRY
     for k in range(n_topics):
         in_doc, in_word = s.topics[k].held, s.direct[k]

@@ -63,7 +63,8 @@ def test_any_input_gives_one_sound_model(X, n_topics, sparse_kernel, by_word, da
         np.testing.assert_allclose(theta.sum(axis=1), 1)
         np.testing.assert_array_equal(other.transform(spelled), theta)
         assert -np.inf < model.score(X) <= 1e-9
-        assert_sound(model.partial_fit(X[:1]), np.vstack([X, X[:1]]))
+        batch = X[[X.sum(axis=1).argmax()]]
+        assert_sound(model.partial_fit(batch), np.vstack([X, batch]))
 
 
 def test_a_thousand_fits_leak_neither_memory_nor_threads(planted):
