@@ -2,6 +2,7 @@
 
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
@@ -26,7 +27,8 @@ def fit(X, k, seed, n_iter):
                 f"train-topics --input data --num-topics {k} --num-iterations {n_iter or 1000} "
                 f"--optimize-interval 10 --random-seed {seed + 1} --show-topics-interval 0 "
                 "--topic-word-weights-file weights --output-topic-keys keys"
-            )
+            ),
+            time.perf_counter,  # it runs in a process of its own
         )
         _, words, weights = np.loadtxt(folder / "weights", unpack=True)
         alpha = np.loadtxt(folder / "keys", usecols=1, delimiter="\t", ndmin=1)

@@ -62,7 +62,14 @@ class Job(Generic[ChainType]):
     def trainer(self, course: Course, report: Reporter, before: History = NO_HISTORY) -> Trainer:
         request, occurrences = self.request, self.source.column_counts[self.columns]
         fixed_counts = seed_word_counts(self.seed_words, occurrences, course.n_topics)
-        start = Start(course.origin, fixed_counts, request.n_topics, request.n_shards, request.seed)
+        start = Start(
+            course.origin,
+            fixed_counts,
+            request.n_topics,
+            request.n_shards,
+            request.seed,
+            course.priors,
+        )
         chain = self.source.start_chain(self.columns, start)
         return Trainer(chain, course.priors, request, report, before)
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from .._model.priors import Priors
 from .._model.topic_model import TopicModel
 from .._sampling.chain import Chain
 from .._sampling.corpus import Corpus
@@ -30,9 +31,10 @@ class Start:
 
     origin: Origin
     fixed_counts: csr_array  # (words, topics), with a column for any spare topic
-    n_topics_wanted: int  # the kernel is chosen for these
+    n_topics_wanted: int
     n_shards: int | None
     seed: int
+    priors: Priors | None = None  # with `n_topics_wanted`, they guide the choice of a kernel
 
     @property
     def n_topics(self) -> int:
@@ -87,5 +89,5 @@ class Saved:
 
 def start_chain(X: csr_array, start: Start, team: Team) -> Chain:
     """A chain over X, whose columns are the chain's words."""
-    corpus = Corpus(X, start.n_topics_wanted, start.n_shards, team)
+    corpus = Corpus(X, start.n_topics_wanted, start.n_shards, team, start.priors)
     return Chain(corpus, start.origin.topics(X, corpus, start), start.fixed_counts)
