@@ -66,7 +66,10 @@ def fit_batch(
     if not forms_topics:
         arrivals = Arrivals(batch, request.seed_words, is_waiting)
         batch.past = arrivals.past
-        corpus = Corpus(batch.X, n_topics, request.n_shards, team)
+        # The kernel is chosen for the priors in force, which may have a beta for each word.
+        in_force = _for_sampling(priors, batch, is_waiting)
+        given = Priors.given(in_force.alpha, in_force.word_beta, n_topics, len(batch.columns))
+        corpus = Corpus(batch.X, n_topics, request.n_shards, team, given)
         topics = _first_topics(batch, corpus, arrivals, is_waiting, _seed_of(batch, request))
         return _BatchRun(batch, corpus, topics, priors, is_waiting, request).run(report)
 

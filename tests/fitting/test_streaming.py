@@ -155,6 +155,7 @@ def test_a_late_theme_gets_a_topic_and_the_others_keep_theirs(
     assert seed_topics is None or after[0, 4] > 0.9
 
 
+@pytest.mark.usefixtures("each_kernel")
 def test_a_guided_topic_stays_empty_until_its_seeds_occur():
     generator = np.random.default_rng(0)
     model = GibbsLDA(3, alpha=[0.1, 0.2, 0.3], seed_topics=[[200], [60]], random_state=0)
