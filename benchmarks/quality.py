@@ -1,4 +1,4 @@
-"""Held-out perplexity, coherence and time of each library's defaults, against tomotopy's."""
+"""Held-out perplexity, coherence and time of each library's defaults, against the first peer's."""
 
 import argparse
 from pathlib import Path
@@ -11,19 +11,24 @@ from scipy.stats import gmean
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("cases", nargs="+", help=f"CORPUS@K, where CORPUS is {corpora.HELP}")
-parser.add_argument("--seeds", type=int, default=3, help="for us and tomotopy")
-parser.add_argument("--others", nargs="*", default=["sklearn", "topica"], help="and mallet")
-parser.add_argument("--other-seeds", type=int, default=1)
+parser.add_argument("--seeds", type=int, default=3)
+parser.add_argument("--peers", nargs="+", default=["tomotopy", "topica"])
+parser.add_argument("--others", nargs="*", default=[], help="peers that get one seed")
+parser.add_argument("--builds", nargs="*", type=runs.build_folder, default=[])
 parser.add_argument(
-    "--budgets", nargs="*", type=int, default=[50, 70, 100, 130, 160, 200, 250],
-    help="values of max_iter to try, until one matches tomotopy's perplexity",
+    "--budgets", nargs="*", type=int, default=[15, 20, 25, 30, 40, 50, 70, 100, 140],
+    help="values of max_iter to try, until one matches the first peer's perplexity",
 )  # fmt: skip
-parser.add_argument("--cache", type=Path, help="folder that keeps the peers' fits")
+parser.add_argument("--cache", type=Path, help="folder that keeps the fits of all but this build")
 arguments = parser.parse_args()
 
 
 def measure(corpus, k, library, n_seeds, n_iter=None):
-    """Means over seeds of perplexity, seconds, NPMI and agreement with the labels."""
+    """Perplexity, seconds, NPMI and agreement with the labels.
+
+    All are means over the seeds, but for a peer's time, which is the least: cached fits may
+    have shared the machine.
+    """
     X, labels = corpora.load_labelled(corpus)
     train, test = corpora.split(X)
     rows = []
@@ -37,37 +42,39 @@ def measure(corpus, k, library, n_seeds, n_iter=None):
                 fitted, test, labels[corpora.split_rows(len(labels))[1]]
             )
         rows.append(row)
-    return np.mean(rows, axis=0)
+    means = np.mean(rows, axis=0)
+    if library != "ours":
+        means[1] = min(row[1] for row in rows)
+    return means
 
 
-ratios = []
+seeds = dict.fromkeys([*arguments.peers, "ours", *arguments.builds], arguments.seeds)
+seeds |= dict.fromkeys(arguments.others, 1)
+relative, sooner = {library: [] for library in seeds}, []
 for case in arguments.cases:
     corpus, k = case.rpartition("@")[0], int(case.rpartition("@")[2])
-    seeds = dict.fromkeys(["tomotopy", "ours"], arguments.seeds)
-    seeds |= dict.fromkeys(arguments.others, arguments.other_seeds)
     results = {library: measure(corpus, k, library, n) for library, n in seeds.items()}
-    target, target_seconds = results["tomotopy"][:2]
+    target, target_seconds = results[arguments.peers[0]][:2]
     print(f"{corpora.name_of(corpus)}, k={k}")
     for library, (perplexity, seconds, npmi, agreement) in results.items():
+        relative[library].append([perplexity / target, target_seconds / seconds, npmi])
         print(
-            f"  {library:<9} perplexity {perplexity:7.1f} ({perplexity / target - 1:+6.1%})  "
-            f"NPMI {npmi:6.3f}  NMI {agreement:5.3f}  "
-            f"{seconds:6.1f} s ({target_seconds / seconds:.1f}x)"
+            f"  {Path(library).name:<11} perplexity {perplexity:7.1f} "
+            f"({perplexity / target - 1:+6.1%})  NPMI {npmi:6.3f}  NMI {agreement:5.3f}  "
+            f"{seconds:6.2f} s ({target_seconds / seconds:.1f}x)",
+            flush=True,
         )
-    sooner = np.nan
+    sooner.append(np.nan)
     for budget in arguments.budgets:
         perplexity, seconds = measure(corpus, k, "ours", arguments.seeds, budget)[:2]
         if perplexity <= target:
-            sooner = target_seconds / seconds
-            print(
-                f"  max_iter={budget} matches tomotopy in {seconds:.2f} s ({sooner:.0f}x)",
-                flush=True,
-            )
+            sooner[-1] = target_seconds / seconds
+            print(f"  max_iter={budget} matches it in {seconds:.2f} s ({sooner[-1]:.0f}x)")
             break
-    ratios.append([*(results["ours"][:2] / results["tomotopy"][:2]), sooner])
 
-perplexity, seconds, sooner = gmean(ratios)
-print(
-    f"geometric means: perplexity {perplexity - 1:+.1%}, {1 / seconds:.1f}x faster, "
-    f"matched {sooner:.0f}x sooner"
-)
+for library, rows in relative.items():
+    (perplexity, speed), npmi = gmean(np.array(rows)[:, :2]), np.mean(rows, axis=0)[2]
+    print(
+        f"{Path(library).name:<11} perplexity {perplexity - 1:+.1%}, {speed:.1f}x, NPMI {npmi:.3f}"
+    )
+print(f"matched {gmean(sooner):.0f}x sooner")

@@ -3,28 +3,38 @@
 import argparse
 import cProfile
 import pstats
+import time
 import tracemalloc
 
 import corpora
 import evaluation
 import numpy as np
 from adapters import ours
+from adapters._shared import timed
 
 from sklearn_gibbslda import GibbsLDA
 from sklearn_gibbslda._estimator.validation import check_counts
 from sklearn_gibbslda._sampling.corpus import Corpus
+from sklearn_gibbslda._utils.memory import fit_memory
 from sklearn_gibbslda._utils.threads import Team
 
 
 def threads(X, k):
-    one, two = (ours.sweep_seconds(X, k, 2, 20 + 10**8 // X.sum(), n_jobs=n) for n in (1, 2))
+    def seconds(model):
+        return min(timed(lambda: model.fit(X), time.perf_counter) for _ in range(2))
+
+    sweeps = [
+        seconds(ours.plain(k, 42, n_jobs=n)) - seconds(ours.plain(k, 2, n_jobs=n)) for n in (1, 2)
+    ]
+    fits = [seconds(GibbsLDA(k, n_jobs=n, random_state=0)) for n in (1, 2)]
     corpus = Corpus(check_counts(X), k, None, Team())
     n = corpus.n_shards
     sizes = np.diff(corpus.block_starts).reshape(n, n)
     rounds = np.array([np.roll(row, -shard) for shard, row in enumerate(sizes)])
     balance = sizes.sum() / n / rounds.max(axis=0).sum()
     return (
-        f"two threads {one / two:.2f}x; {n} shards, whose rounds keep {n} cores {balance:.0%} busy"
+        f"two threads sweep {sweeps[0] / sweeps[1]:.2f}x and fit {fits[0] / fits[1]:.2f}x "
+        f"({fits[1]:.1f} s); {n} shards, whose rounds keep {n} cores {balance:.0%} busy"
     )
 
 
@@ -46,9 +56,8 @@ def memory(X, k):
     ours.fit(X, k, 0, 45)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    budget = 12 * X.sum() + 20 * k * sum(X.shape)
     return (
-        f"peak {peak / 1e6:.0f} MB, results included; 12 N + 20 k (D + V) is {budget / 1e6:.0f} MB"
+        f"peak {peak / 1e6:.0f} MB; the formula gives {fit_memory(check_counts(X), k) / 1e6:.0f} MB"
     )
 
 

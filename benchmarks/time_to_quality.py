@@ -10,9 +10,10 @@ import runs
 
 # Each library's label and budgets; None is its default.
 LIBRARIES = {
-    "ours": ("GibbsLDA", [15, 30, 60, 120, None]),
+    "ours": ("GibbsLDA", [10, 20, 40, 80, None]),
     "tomotopy": ("tomotopy", [30, 100, 300, None]),
     "topica": ("topica", [30, 100, 300, None]),
+    "topica_warp": ("topica's warp (inexact)", [30, 100, 300, None]),
     "mallet": ("MALLET", [30, 100, 300, None]),
     "sklearn": ("scikit-learn", [3, None, 30]),
 }
