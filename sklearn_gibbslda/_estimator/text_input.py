@@ -9,6 +9,8 @@ from typing import Any
 from scipy.sparse import issparse
 from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
 
+from .validation.labels import is_missing
+
 TOKENIZING = CountVectorizer, HashingVectorizer
 
 
@@ -35,7 +37,7 @@ def check_texts(X: Any, vectorizer: Any) -> list[Any]:
     for position, text in enumerate(texts):
         if isinstance(text, str | bytes):
             continue
-        if _is_missing(text):
+        if is_missing(text):
             raise ValueError(
                 f"The text at position {position} of X is missing ({text!r}). Drop the missing "
                 "texts, or replace them with ''."
@@ -43,11 +45,6 @@ def check_texts(X: Any, vectorizer: Any) -> list[Any]:
         if takes_content and not callable(vectorizer.analyzer):
             texts[position] = _check_tokens(text, position)
     return texts
-
-
-def _is_missing(value: Any) -> bool:
-    is_nan = isinstance(value, float) and value != value
-    return value is None or is_nan or type(value).__name__ in ("NAType", "NaTType")
 
 
 def _check_tokens(document: Any, position: int) -> list[str]:

@@ -12,6 +12,8 @@ from .._utils.slices import offsets_of, row_slices
 # Earlier tokens were sampled under worse topics. In dividing a word among the topics, a token
 # counts in proportion to this power of its place in the stream. Larger ones displaced topics.
 _RECENCY = 3
+# With fewer tokens per topic the power is less, or the next batch would undo the topics.
+_SOLID_TOPIC = 1_500
 
 
 class Batch:
@@ -35,7 +37,8 @@ class Batch:
         self.earlier = self.all_earlier[self.rows]
         self.n_earlier = float(self.all_earlier.sum())
         self.share = self.n_tokens / (self.n_tokens + self.n_earlier)
-        self._kept = (1 - self.share) ** _RECENCY
+        solidity = min(1, self.n_earlier / past.n_topics / _SOLID_TOPIC)
+        self._kept = (1 - self.share) ** (_RECENCY * solidity)
         # What an earlier token counts for while the batch is sampled.
         self.scale = self._kept * min(1, LARGEST_TOTAL / 2 / max(self.earlier.max(), 1))
 
