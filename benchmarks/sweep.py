@@ -1,40 +1,13 @@
 """Nanoseconds per token per sweep on one thread, beside the peers and other builds."""
 
 import argparse
-import os
-import subprocess
-import sys
-from pathlib import Path
 
 import corpora
-from adapters import adapter
-from threadpoolctl import threadpool_limits
+from runs import build_folder, call
 
 import sklearn_gibbslda
 
 INEXACT = {"topica_warp"}
-
-
-def nanoseconds(library, X, k, n_warm, n_timed):
-    return adapter(library).sweep_seconds(X, k, n_warm, n_timed) * 1e9 / X.sum()
-
-
-def nanoseconds_of_build(folder, corpus, k, n_warm, n_timed):
-    """Our own figure, from a process that imports the package from `folder`."""
-    program = (
-        "import corpora, sys, sweep; "
-        "print(sweep.nanoseconds('ours', corpora.load(sys.argv[1]), *map(int, sys.argv[2:])))"
-    )
-    path = os.pathsep.join([str(folder), str(Path(__file__).parent)])
-    # -P keeps a checkout in the working directory from taking the build's place.
-    command = [sys.executable, "-P", "-c", program, corpus, *map(str, (k, n_warm, n_timed))]
-    return float(subprocess.check_output(command, env=os.environ | {"PYTHONPATH": path}))
-
-
-def build_folder(text):
-    if not (Path(text) / "sklearn_gibbslda").is_dir():
-        raise argparse.ArgumentTypeError(f"{text} holds no folder sklearn_gibbslda")
-    return Path(text).resolve()
 
 
 def main():
@@ -59,16 +32,13 @@ def main():
     arguments = parser.parse_args()
 
     print(f"instruction set: {sklearn_gibbslda.INSTRUCTION_SET}")
-    threadpool_limits(1)
     for corpus in arguments.corpora:
         X = corpora.load(corpus)
         for k in arguments.k:
-            effort = k, arguments.warm, arguments.sweeps
-            times = {"ours": nanoseconds("ours", X, *effort)}
-            for folder in arguments.builds:
-                times[str(folder)] = nanoseconds_of_build(folder, corpus, *effort)
-            for peer in arguments.peers:
-                times[peer + " (inexact)" * (peer in INEXACT)] = nanoseconds(peer, X, *effort)
+            times = {}
+            for library in ["ours", *arguments.builds, *arguments.peers]:
+                seconds = call(library, "sweep_seconds", X, k, arguments.warm, arguments.sweeps)
+                times[f"{library}{' (inexact)' * (library in INEXACT)}"] = seconds * 1e9 / X.sum()
             cells = (f"{name} {ns:6.1f} ({ns / times['ours']:.2f}x)" for name, ns in times.items())
             print(f"{corpora.name_of(corpus):<20} k={k:<5}", *cells, sep="  ", flush=True)
 

@@ -201,7 +201,7 @@ cdef class Batcher:
         cdef const int32_t* block_of_column = &self.block_of_column[0]
         cdef const int64_t* indptr = &self.shard.indptr[0]
         cdef int64_t i, first = self.cell, end = first, row = self.row, reach = -self.n_taken
-        cdef int32_t block, doc, count, offset = 0, taken = self.n_taken
+        cdef int32_t block, count, offset = 0, taken = self.n_taken
         while end < first + most_cells and reach < most_tokens:
             ends[1 + block_of_column[indices[end]]] += 1
             reach += counts[end]

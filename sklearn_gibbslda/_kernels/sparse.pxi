@@ -182,16 +182,17 @@ cdef inline uint64_t weigh_list(Sparse* s, const uint32_t* row, Entry* old) noex
     """Store running sums of n_k factor_k but for the `old` topic, whose entry is filled in."""
     cdef uint64_t* factor = s.factor
     cdef uint64_t* sums = s.sums
-    cdef const uint32_t* entries = row + 1
+    cdef const uint32_t* chunk
     cdef uint64_t total = 0, own_factor = factor[old.topic]
     cdef size_t first = 0, i, n = row[0]
     factor[old.topic] = 0
     old.place = 0
     while True:
+        chunk = row + 1 + first
         for i in range(8):
-            total += half_of(entries + first + i, False) * factor[half_of(entries + first + i, True)]
+            total += half_of(chunk + i, False) * factor[half_of(chunk + i, True)]
             sums[first + i] = total
-        old.place += count_before(entries + first, old.topic)
+        old.place += count_before(chunk, old.topic)
         first += 8
         if first >= n:
             break
