@@ -5,7 +5,7 @@ from libc.math cimport lgamma, log
 from libc.stdint cimport uint64_t
 
 from .checkpoints cimport checkpoint
-from .lanes cimport LANES, greater_bits, lowest_bit, prefetch, splat
+from .lanes cimport LANES, greater_bits, lowest_bit, splat
 
 cdef enum:
     HISTOGRAM_BINS = 64
@@ -120,8 +120,6 @@ cdef class CountTable:
         with nogil:
             for i in range(topics.shape[0]):
                 checkpoint(&elapsed, 20)
-                if table.layout == NARROW and i + 16 < topics.shape[0]:
-                    prefetch(<uint16_t*>table.data + rows[i + 16] * table.width + topics[i + 16])
                 add_count(&table, rows[i], topics[i], 1)
                 totals[topics[i]] += 1
         return np.asarray(totals)
