@@ -36,8 +36,8 @@ _SWEEPS_PER_LOOK, _SWEEPS_PER_HALF = 5, 3
 # 25,000 on newsgroups they cost 0.5 to 1%, and a second exchange between looks won that back.
 _LARGE_TOPIC = 100_000
 # Chunks keep coming to agree on rare words long after perplexity has settled. At equal
-# perplexity, their trace rose about this many times as fast as that of a single chain.
-_FASTER_RISE = 5.0
+# perplexity on film reviews, their trace rose five to ten times as fast as a single chain's.
+_FASTER_RISE = 10.0
 
 Result = TypeVar("Result")
 
