@@ -238,7 +238,8 @@ class GibbsLDA(BaseGibbsLDA):
         """Held-out log-likelihood per token, by document completion.
 
         Each document's mixture is inferred from a random half of its tokens, and the
-        other half is scored. The halves are the same for every model.
+        other half is scored. The halves are the same for every model; where most
+        columns are unused, as with hashing, for every model that saw the same columns.
 
         Parameters
         ----------
