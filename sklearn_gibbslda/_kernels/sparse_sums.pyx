@@ -29,6 +29,7 @@ def add_terms(terms, Py_ssize_t n_rows, Py_ssize_t n_topics):
     """
     cdef list memory = []
     cdef Py_ssize_t n_terms = len(terms), n_cells = 0, row, t, block, n = 0
+    cdef int32_t topic, source, count
     cdef uint8_t[::1] room = np.empty(max(n_terms, 1) * sizeof(Term), np.uint8)
     cdef Term* parts = <Term*>&room[0]
     for t, (matrix, sign, rows) in enumerate(terms):
@@ -43,7 +44,10 @@ def add_terms(terms, Py_ssize_t n_rows, Py_ssize_t n_topics):
         parts[t].counts = <int32_t*>address_of(memory, matrix.data, np.int32)
         parts[t].rows = <int32_t*>address_of(memory, rows, np.int32)
         parts[t].sign = sign
-        n_cells += np.diff(matrix.indptr)[rows[rows >= 0]].sum(dtype=np.int64)
+        for row in range(n_rows):
+            source = parts[t].rows[row]
+            if source >= 0:
+                n_cells += parts[t].starts[source + 1] - parts[t].starts[source]
 
     n_cells = min(n_cells, n_rows * n_topics)
     cdef int32_t[::1] counts = np.empty(n_cells, np.int32), topics = np.empty(n_cells, np.int32)
@@ -54,7 +58,6 @@ def add_terms(terms, Py_ssize_t n_rows, Py_ssize_t n_topics):
     cdef Term term
     cdef uint64_t bits
     cdef int64_t i, elapsed = 0
-    cdef int32_t topic, source, count
     with nogil:
         for row in range(n_rows):
             for t in range(n_terms):

@@ -112,7 +112,10 @@ def _words_by_column(corpus: Corpus) -> NDArray[np.int32]:
 def _state_of(chain: Chain, *corrections: tuple[csr_array, int, NDArray[np.int32]]) -> ChunkState:
     """`corrections` are terms that take any other chunks' counts out of its word table."""
     table = matrix_of(chain.word_topic), 1, _words_by_column(chain.corpus)
-    sums = Sums.of(add_matrices([table, *corrections]), histogram_of(chain.doc_topic))
+    documents = histogram_of(chain.doc_topic)
+    totals = np.zeros(chain.n_topics, np.int64)
+    np.add.at(totals, documents.topics, documents.counts * documents.frequencies)
+    sums = Sums.of(add_matrices([table, *corrections]), totals, documents)
     return ChunkState(chain.snapshot(), sums)
 
 
@@ -195,4 +198,5 @@ def add(*parts: Any) -> Any:
 
 def with_fixed_counts(sums: Sums, fixed_counts: Any) -> Sums:
     no_documents = Histogram.of_values(np.zeros(0, np.int64))
-    return Sums.total(sums, Sums.of(fixed_counts.tocsr(), no_documents))
+    totals = np.ones(fixed_counts.shape[0], np.int64) @ fixed_counts
+    return Sums.total(sums, Sums.of(fixed_counts.tocsr(), totals, no_documents))

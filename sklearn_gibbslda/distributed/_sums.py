@@ -23,10 +23,8 @@ class Sums:
     doc_histogram: csr_array  # from `histogram_to_matrix`
 
     @classmethod
-    def of(cls, word_counts: csr_array, documents: Histogram) -> Self:
-        n_words, n_topics = word_counts.shape
-        totals = np.ones(n_words, np.int64) @ word_counts
-        return cls(word_counts, totals, histogram_to_matrix(documents, n_topics))
+    def of(cls, word_counts: csr_array, totals: NDArray[np.int64], documents: Histogram) -> Self:
+        return cls(word_counts, totals, histogram_to_matrix(documents, len(totals)))
 
     @classmethod
     def total(cls, first: Self, *others: Self) -> Self:

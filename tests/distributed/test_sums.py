@@ -28,7 +28,7 @@ def test_a_term_of_another_width_is_refused():
 def test_sums_survive_travel_in_narrow_types(largest):
     counts = np.ones((3, 300), np.int32)
     counts[1], counts[2, 299] = 0, largest
-    sums = Sums.of(csr_array(counts), Histogram.of_values(np.array([2, 2, 7])))
+    sums = Sums.of(csr_array(counts), counts.sum(axis=0), Histogram.of_values(np.array([2, 2, 7])))
     arrived = pickle.loads(pickle.dumps(sums))
     np.testing.assert_array_equal(arrived.word_counts.toarray(), counts)
     np.testing.assert_array_equal(arrived.totals, counts.sum(axis=0))
