@@ -13,7 +13,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from .._model.fold_in import halves_of
 from .._model.topic_model import TopicModel
 from .text_input import TOKENIZING
 
@@ -51,6 +50,7 @@ def gain_over_frequencies(model: TopicModel, X: csr_array, n_iter: int, n_thread
     X = X.copy()
     X.data[frequencies[X.indices] == 0] = 0
     X.eliminate_zeros()
-    held_out = halves_of(X)[1]
+    fold_in = model.fold_in(X, n_iter, n_threads)
+    held_out = fold_in.held_out()
     baseline = (held_out.data * np.log(frequencies[held_out.indices])).sum()
-    return float(model.fold_in(X, n_iter, n_threads).completion()[0] - baseline)
+    return float(fold_in.completion()[0] - baseline)

@@ -42,9 +42,9 @@ def row_streams(
     return rows.row_seeds(X.indptr.astype(np.int64), words, X.data, seed)
 
 
-def halves_of(X: csr_array) -> tuple[csr_array, csr_array]:
-    """A random half of each row's tokens, rounded down, and the others. The row alone decides."""
-    seen = rows.random_halves(X.indptr.astype(np.int64), X.data, row_streams(X, _SPLIT_SEED))
+def halves_of(X: csr_array, keys: NDArray[np.int32] | None = None) -> tuple[csr_array, csr_array]:
+    """A random half of each row's tokens, rounded down, and the others, whatever the seed."""
+    seen = rows.random_halves(X.indptr.astype(np.int64), X.data, row_streams(X, _SPLIT_SEED, keys))
     observed, held_out = (
         csr_array((data, X.indices, X.indptr), X.shape, copy=True) for data in (seen, X.data - seen)
     )
@@ -73,7 +73,8 @@ class FoldIn:
     """Inference for the rows of X, with topics and alpha fixed.
 
     Every result for a row depends on that row, the model and the seed alone. In seeding a
-    row's draws, each column stands for its entry in `keys`, if those are given.
+    row's draws, each column stands for its entry in `keys`, if those are given; likewise
+    `split_keys` in choosing its halves.
     """
 
     def __init__(
@@ -85,7 +86,9 @@ class FoldIn:
         seed: int,
         n_threads: int = 1,
         keys: NDArray[np.int32] | None = None,
+        split_keys: NDArray[np.int32] | None = None,
     ) -> None:
+        self._split_keys = split_keys
         self._X, self._n_threads, self._keys = X, n_threads, keys
         self._word_probabilities, self._n_iter, self._seed = word_probabilities, n_iter, seed
         self._alpha = np.ascontiguousarray(alpha, np.float64)
@@ -151,7 +154,7 @@ class FoldIn:
         return self._run(X, seeds, self._zeros(X), solve_above=np.inf)
 
     def _completion(self, X: csr_array) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
-        observed, held_out = halves_of(X)
+        observed, held_out = halves_of(X, self._split_keys)
         columns, words = np.unique(held_out.indices, return_inverse=True)
         scores = rows.log_likelihoods(
             held_out.indptr.astype(np.int64), words.astype(np.int32), held_out.data,
@@ -182,11 +185,15 @@ class FoldIn:
             seeds ^= draws.astype(np.uint64)
         return np.concatenate(self._map(lambda X, part: self._assignments(X, seeds[part])))
 
+    def held_out(self) -> csr_array:
+        """The tokens that `completion` scores."""
+        return halves_of(self._X, self._split_keys)[1]
+
     def completion_by_row(self) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
         """Infer theta from half of each row's tokens, and score the others.
 
         Returns their log-likelihood and their number. The halves follow from the row
-        alone, so all models are scored on the same tokens.
+        and any `split_keys` alone, so that models are scored on the same tokens.
         """
         scores, n_tokens = zip(*self._map(lambda X, _: self._completion(X)), strict=True)
         return np.concatenate(scores), np.concatenate(n_tokens)

@@ -146,7 +146,12 @@ class TopicModel:
         check_memory(8.0 * X.shape[0] * self.n_topics, "The topic mixtures of these rows")
         # Where unused columns change no probability, they do not change a row's draws either.
         keys = None if self.unseen_probability is None else self._row_of_column
-        return FoldIn(X, self.word_probabilities, self.alpha, n_iter, self.seed, n_threads, keys)
+        # Halves follow column numbers, which all models share. But where most columns are unused,
+        # as after hashing, they follow the used ones' ranks, as they would without the others.
+        split_keys = self._row_of_column if 2 * len(self.columns) < self.n_columns else None
+        return FoldIn(
+            X, self.word_probabilities, self.alpha, n_iter, self.seed, n_threads, keys, split_keys
+        )
 
 
 def _unseen_share(word_counts: NDArray[np.float64], n_unseen: int) -> float:

@@ -7,6 +7,7 @@ import scipy.sparse as sp
 from scipy.signal import convolve2d
 from scipy.special import softmax
 
+from sklearn_gibbslda import GibbsLDA
 from sklearn_gibbslda._model import fold_in
 from tests.reference import log_beta, model_with_topics, plain
 
@@ -122,3 +123,16 @@ def test_a_long_row_matches_the_exact_posterior_mean():
     error = runs.std(axis=0, ddof=1) / np.sqrt(len(runs))
     assert error.max() < 0.001
     assert (abs(runs.mean(axis=0) - exact) < 4.5 * error).all()
+
+
+def test_results_do_not_depend_on_where_unused_columns_lie(planted):
+    def results(places):
+        X = sp.csr_array(
+            (planted.X.data, places[planted.X.indices], planted.X.indptr), (300, 10**5)
+        )
+        model = GibbsLDA(5, random_state=0).fit(X)
+        return model.transform(X), model.score(X)
+
+    (theta, score), (other_theta, other_score) = map(results, np.arange(200) * [[1], [499]])
+    np.testing.assert_array_equal(theta, other_theta)
+    assert score == other_score
