@@ -151,7 +151,7 @@ class Corpus:
         self.doc_starts = offsets_of(self.doc_lengths)
         self.n_tokens = int(self.doc_starts[-1])
         self.longest_doc = int(self.doc_lengths.max(initial=0))
-        self.column_counts = counts = column_totals(X)
+        counts = column_totals(X)
         self.sparse = prefers_sparse(n_topics, counts, self.doc_lengths, priors)
         self.by_word = self.sparse and prefers_word_order(
             n_topics, counts, self.doc_lengths, priors
