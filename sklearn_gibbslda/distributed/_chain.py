@@ -35,9 +35,10 @@ _SWEEPS_PER_LOOK, _SWEEPS_PER_HALF = 5, 3
 # Stale counts cost no perplexity on film reviews at 180,000 tokens a topic. At
 # 25,000 on newsgroups they cost 0.5 to 1%, and a second exchange between looks won that back.
 _LARGE_TOPIC = 100_000
-# Chunks keep coming to agree on rare words long after perplexity has settled. At equal
-# perplexity on film reviews, their trace rose five to ten times as fast as a single chain's.
-_FASTER_RISE = 10.0
+# Chunks keep coming to agree on rare words long after perplexity has settled, and the more so
+# the rarer their exchanges. With `tol` larger by this much for each sweep between exchanges,
+# film reviews ended at the perplexity of one machine.
+_RISE_PER_STALE_SWEEP = 4.0
 
 Result = TypeVar("Result")
 
@@ -74,7 +75,8 @@ class ClusterChain:
         self.n_tokens, self.n_docs = int(census.column_counts.sum()), int(census.doc_lengths.sum())
         self._sparse = prefers_sparse(start.n_topics_wanted, census.column_counts)
         is_shared = sum(size.n_tokens > 0 for size in census.sizes.values()) > 1
-        self.tol_scale = _FASTER_RISE if is_shared else 1.0
+        self._stretch = sweeps_per_exchange(self.n_tokens, start.n_topics_wanted)
+        self.tol_scale = _RISE_PER_STALE_SWEEP * self._stretch if is_shared else 1.0
         self._priors: Priors | None = None
         self._must_record = False
         self._tokens: list[Future] = []
@@ -176,8 +178,7 @@ class ClusterChain:
         ]
 
     def advance(self, priors: Priors, streams: Sequence[int], relaxed: bool = False) -> None:
-        self._priors = priors
-        length = sweeps_per_exchange(self.n_tokens, self._start.n_topics_wanted)
+        self._priors, length = priors, self._stretch
 
         def step(graph: Graph) -> None:
             shared: Any = SweepPriors(priors.alpha, priors.word_beta, priors.beta_sum)

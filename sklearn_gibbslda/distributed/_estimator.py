@@ -49,8 +49,8 @@ class DaskGibbsLDA(BaseGibbsLDA):
 
     Chunks are the unit of parallel work, so ``n_shards="auto"`` means 1 within a chunk
     and `n_jobs` applies only to inference. A warm start begins from the fitted topics.
-    With several chunks, burn-in ends at a rise of ten times `tol`: their likelihood goes on
-    rising, as they come to agree on rare words, after the topics have stopped improving.
+    With several chunks, burn-in ends at a rise of 12 to 20 times `tol`: their likelihood goes
+    on rising, as they come to agree on rare words, after the topics have stopped improving.
     """
 
     __module__ = "sklearn_gibbslda.distributed"
