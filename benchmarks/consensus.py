@@ -38,14 +38,13 @@ def measure(train, test, k, n_init, n_seeds):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="+", help=f"CORPUS@K, where CORPUS is {corpora.HELP}")
+    parser.add_argument("cases", nargs="+", type=corpora.case, help=corpora.CASE_HELP)
     parser.add_argument("--seeds", type=int, default=3)
     arguments = parser.parse_args()
     threadpool_limits(1)
-    for case in arguments.cases:
-        corpus, _, k = case.rpartition("@")
+    for corpus, k in arguments.cases:
         train, test = corpora.split(corpora.load(corpus))
-        one, ten = (measure(train, test, int(k), n, arguments.seeds) for n in (1, 10))
+        one, ten = (measure(train, test, k, n, arguments.seeds) for n in (1, 10))
         print(
             f"{corpora.name_of(corpus):<12} k={k:<4} shared {one[0]:.3f} to {ten[0]:.3f}  "
             f"perplexity {ten[1] / one[1] - 1:+.1%}  NPMI {ten[2] - one[2]:+.3f}  "

@@ -90,3 +90,11 @@ def split(X: sp.csr_array) -> tuple[sp.csr_array, sp.csr_array]:
     train, test = (X[rows] for rows in split_rows(X.shape[0]))
     seen = np.flatnonzero(train.sum(axis=0))
     return train[:, seen], test[:, seen]
+
+
+CASE_HELP = f"CORPUS@K, where CORPUS is {HELP}"
+
+
+def case(text: str) -> tuple[str, int]:
+    corpus, _, k = text.rpartition("@")
+    return corpus, int(k)

@@ -39,16 +39,15 @@ def size(model, *_):
 MEASURES = {measure.__name__: measure for measure in (settled, classes, size)}
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("measure", choices=MEASURES)
-parser.add_argument("cases", nargs="+", help=f"CORPUS@K, where CORPUS is {corpora.HELP}")
+parser.add_argument("cases", nargs="+", type=corpora.case, help=corpora.CASE_HELP)
 parser.add_argument("--seeds", type=int, default=1)
 arguments = parser.parse_args()
 threadpool_limits(1)
-for case in arguments.cases:
-    corpus, _, k = case.rpartition("@")
+for corpus, k in arguments.cases:
     X, labels = corpora.load_labelled(corpus)
     train, test = corpora.split(X)
     labels = None if labels is None else labels[corpora.split_rows(len(labels))[0]]
     for seed in range(arguments.seeds):
-        model = GibbsLDA(int(k), random_state=seed).fit(train)
+        model = GibbsLDA(k, random_state=seed).fit(train)
         result = MEASURES[arguments.measure](model, train, test, labels)
         print(f"{corpora.name_of(corpus):<8} k={k:<4} seed {seed}: {result}", flush=True)

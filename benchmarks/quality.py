@@ -10,7 +10,7 @@ import runs
 from scipy.stats import gmean
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("cases", nargs="+", help=f"CORPUS@K, where CORPUS is {corpora.HELP}")
+parser.add_argument("cases", nargs="+", type=corpora.case, help=corpora.CASE_HELP)
 parser.add_argument("--seeds", type=int, default=3)
 parser.add_argument("--peers", nargs="+", default=["tomotopy", "topica"])
 parser.add_argument("--others", nargs="*", default=[], help="peers that get one seed")
@@ -51,8 +51,7 @@ def measure(corpus, k, library, n_seeds, n_iter=None):
 seeds = dict.fromkeys([*arguments.peers, "ours", *arguments.builds], arguments.seeds)
 seeds |= dict.fromkeys(arguments.others, 1)
 relative, sooner = {library: [] for library in seeds}, []
-for case in arguments.cases:
-    corpus, k = case.rpartition("@")[0], int(case.rpartition("@")[2])
+for corpus, k in arguments.cases:
     results = {library: measure(corpus, k, library, n) for library, n in seeds.items()}
     target, target_seconds = results[arguments.peers[0]][:2]
     print(f"{corpora.name_of(corpus)}, k={k}")

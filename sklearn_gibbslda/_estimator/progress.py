@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._fitting.request import Request
-from .._fitting.training import History, Trainer, interval_of
+from .._fitting.training import History, Run, interval_of
 from .._model.topic_model import TopicModel
 
 try:
@@ -46,16 +46,16 @@ class Progress:
             self._context = estimator._init_callback_context(max_subtasks=most)
             self._context.call_on_fit_task_begin(**self._arguments)
 
-    def report(self, trainer: Trainer) -> bool:
+    def report(self, run: Run) -> bool:
         """Returns whether a callback asks to stop."""
-        self._n_sweeps = trainer.n_sweeps
+        self._n_sweeps = run.n_sweeps
         if self._estimator.verbose:
-            self._print(trainer)
+            self._print(run)
         if self._context is None:
             return False
         task = self._context.subcontext(task_name="sweeps")
         task.call_on_fit_task_begin(**self._arguments)
-        return self._end_task(task, lambda: trainer.model(final=False))
+        return self._end_task(task, lambda: run.model(final=False))
 
     def end(self, model: TopicModel, history: History) -> None:
         if self._estimator.verbose:
@@ -69,20 +69,20 @@ class Progress:
             **self._arguments, reconstruction_attributes=lambda: {"_model": model()}
         )
 
-    def _print(self, trainer: Trainer) -> None:
+    def _print(self, run: Run) -> None:
         phase, n_sweeps, then = self._printed
         now = time.perf_counter()
-        is_due = trainer.phase.name != phase or now - then >= _SECONDS_BETWEEN_LINES
-        n_new = trainer.n_sweeps - (n_sweeps if n_sweeps < trainer.n_sweeps else 0)  # a new chain
+        is_due = run.phase.name != phase or now - then >= _SECONDS_BETWEEN_LINES
+        n_new = run.n_sweeps - (n_sweeps if n_sweeps < run.n_sweeps else 0)  # a new chain
         if is_due or self._estimator.verbose > 1:
-            sweep, log_likelihood = trainer.trace[-1]
+            sweep, log_likelihood = run.trace[-1]
             print(
-                f"[GibbsLDA] {trainer.phase.name:<9} sweep {sweep:>5}  "
-                f"log-likelihood per token {log_likelihood / trainer.chain.n_tokens:.4f}  "
+                f"[GibbsLDA] {run.phase.name:<9} sweep {sweep:>5}  "
+                f"log-likelihood per token {log_likelihood / run.chain.n_tokens:.4f}  "
                 f"{n_new / max(now - then, 1e-9):,.1f} sweeps/s",
                 flush=True,
             )
-            self._printed = trainer.phase.name, trainer.n_sweeps, now
+            self._printed = run.phase.name, run.n_sweeps, now
 
 
 def _count_rows(X: Any) -> int:

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import replace
-from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,12 +16,13 @@ from .._utils.slices import row_slices
 from .._utils.threads import Team
 from .fit import fit_topics
 from .guidance import seed_word_counts, seed_words_among, start_near_seed_words
-from .job import Fit, priors_for
+from .job import Fit, never_stop, priors_for
 from .request import Request
+from .schedule import Phase, Prior
 from .source import InMemory
 from .streaming_arrivals import Arrivals, waiting_topics
 from .streaming_counts import Batch
-from .training import History, Reporter, Trainer
+from .training import History, Reporter
 
 # The constants were chosen on shuffled batches of 500 of 20 Newsgroups and IMDb reviews.
 _MOST_SWEEPS, _FEWEST_SWEEPS = 220, 12
@@ -74,7 +74,7 @@ def fit_batch(
         return _BatchRun(batch, corpus, topics, priors, is_waiting, request).run(report)
 
     # Topics form without those that wait, so reporters see only the sweeps that follow.
-    report_forming = (lambda _: False) if is_waiting.any() else report
+    report_forming = never_stop if is_waiting.any() else report
     formed = fit_topics(InMemory(X, team), _without(is_waiting, request), report_forming)
     kept, alpha = np.flatnonzero(~is_waiting), np.full(n_topics, SMALLEST_PRIOR)
     alpha[kept] = formed.model.alpha
@@ -129,12 +129,8 @@ def _first_topics(
     return topics
 
 
-class _Phase(NamedTuple):
-    name: str
-
-
 class _BatchRun:
-    """Sweeps over a batch, the later half of them averaged. Reporters read it like a Trainer."""
+    """Sweeps over a batch, the later half of them averaged."""
 
     def __init__(
         self,
@@ -175,7 +171,8 @@ class _BatchRun:
             streams = [mix_seed(seed, sweep) for sweep in range(self.n_sweeps, pause)]
             self.chain.advance(self._sweep_priors, streams, relaxed=not self._request.is_textbook)
             self.n_sweeps = pause
-            self.phase = _Phase("averaging" if pause >= draws[-1] else "burn-in")
+            name = "averaging" if pause >= draws[-1] else "burn-in"
+            self.phase = Phase(name, Prior.FINAL, self._request.n_topics, end)
             if pause in draws:
                 self.chain.record()
             if pause in looks and (stopped := self._look(report)):
@@ -189,7 +186,7 @@ class _BatchRun:
         self._state = self.chain.summary(by_word=self._priors.beta.ndim > 0)
         log_likelihood = self._batch_priors.log_likelihood(self._state) - self._baseline
         self.trace.append((self.n_sweeps, log_likelihood))
-        return report(cast(Trainer, self))
+        return report(self)
 
     def model(self, final: bool = True) -> TopicModel:
         """The stream's topics with this batch as it stands."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,8 +23,22 @@ _INTERVAL, _PLAIN_INTERVAL = 5, 10
 _WARM_ALPHA, _WARM_BETA = 0.7, 0.04
 _WARMEST_ALPHA, _WARMEST_BETA = 2.0, 0.15
 
+
+class Run(Protocol):
+    """What a reporter may read of a chain that is being run."""
+
+    n_sweeps: int
+    phase: Phase
+    trace: list[tuple[int, float]]
+
+    @property
+    def chain(self) -> State: ...
+
+    def model(self, final: bool = True) -> TopicModel: ...
+
+
 # Called after every look at the state. It returns True to stop early.
-Reporter = Callable[["Trainer"], bool]
+Reporter = Callable[[Run], bool]
 
 
 class History(NamedTuple):

@@ -116,7 +116,7 @@ class FoldIn:
     def _run(
         self,
         X: csr_array,
-        seeds: NDArray[np.uint64],
+        streams: NDArray[np.uint64],
         counts: NDArray[np.float64],
         solve_above: float,
     ) -> NDArray[np.uint16]:
@@ -137,7 +137,7 @@ class FoldIn:
             order = (-lengths).argsort(kind="stable")[: np.count_nonzero(lengths)]
             sampler.fold_in(
                 order, X.indptr.astype(np.int64), cell_words, X.data,
-                offsets_of(n_sampled), words, topics, seeds, effort, self._phi,
+                offsets_of(n_sampled), words, topics, streams, effort, self._phi,
                 self._alpha, counts,
             )  # fmt: skip
             counts /= (effort[:, 2] - effort[:, 1])[:, np.newaxis]
@@ -150,8 +150,8 @@ class FoldIn:
         )
         return to_proportions(counts, self._alpha)
 
-    def _assignments(self, X: csr_array, seeds: NDArray[np.uint64]) -> NDArray[np.uint16]:
-        return self._run(X, seeds, self._zeros(X), solve_above=np.inf)
+    def _assignments(self, X: csr_array, streams: NDArray[np.uint64]) -> NDArray[np.uint16]:
+        return self._run(X, streams, self._zeros(X), solve_above=np.inf)
 
     def _completion(self, X: csr_array) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
         observed, held_out = halves_of(X, self._split_keys)
@@ -180,10 +180,10 @@ class FoldIn:
 
         Equal rows get equal draws unless they differ in their number in `draws`.
         """
-        seeds = row_streams(self._X, self._seed, self._keys)
+        streams = row_streams(self._X, self._seed, self._keys)
         if draws is not None:
-            seeds ^= draws.astype(np.uint64)
-        return np.concatenate(self._map(lambda X, part: self._assignments(X, seeds[part])))
+            streams ^= draws.astype(np.uint64)
+        return np.concatenate(self._map(lambda X, part: self._assignments(X, streams[part])))
 
     def held_out(self) -> csr_array:
         """The tokens that `completion` scores."""

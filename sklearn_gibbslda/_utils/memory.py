@@ -55,12 +55,14 @@ def check_memory(n_bytes: float, task: str) -> None:
 def fit_memory(X: sp.csr_array, n_topics: int) -> int:
     """The bytes that a fit is reckoned to need, beside X."""
     n_words = int(np.count_nonzero(column_totals(X)))
-    return 12 * int(X.data.sum(dtype=np.int64)) + n_topics * (10 * X.shape[0] + 20 * n_words)
+    n_tokens = int(X.data.sum(dtype=np.int64))
+    return 12 * n_tokens + n_topics * (10 * X.shape[0] + 20 * n_words) + 40 * X.shape[1]
 
 
 def check_fit_memory(X: sp.csr_array, n_topics: int) -> None:
     n_tokens = int(X.data.sum(dtype=np.int64))
-    if (12 + 20 * n_topics) * n_tokens + 10 * n_topics * X.shape[0] > _ALWAYS_FITS:
+    # This bound spares a small batch the count of its words.
+    if 52 * n_topics * (n_tokens + X.shape[0]) + 40 * X.shape[1] > _ALWAYS_FITS:
         check_memory(
             fit_memory(X, n_topics),
             f"Fitting {n_topics} topics to {n_tokens:,} tokens in a matrix of shape {X.shape}",

@@ -82,6 +82,6 @@ def topic_stability(model: Any, X: Any, *, n_refits: int = 3) -> NDArray[np.floa
     fitted = unwrap(model)
     lda, encoded = fitted.lda, fitted.encoding.encode(X)
     fitted.count_chunks(encoded, "learn from")
-    seeds = np.random.default_rng(fitted.model.seed).integers(2**32, size=n_refits).tolist()
-    refits = (clone(lda).set_params(random_state=seed).fit(encoded) for seed in seeds)
+    random_states = np.random.default_rng(fitted.model.seed).integers(2**32, size=n_refits).tolist()
+    refits = (clone(lda).set_params(random_state=seed).fit(encoded) for seed in random_states)
     return np.mean([align_topics(lda, refit)[1] for refit in refits], axis=0)

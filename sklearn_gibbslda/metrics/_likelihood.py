@@ -50,15 +50,15 @@ def left_to_right(
     longest = int(row_totals(counts).max())
     check_memory(n_particles * (2.0 * longest + 12 * fitted.n_topics), "These particles")
     revisits = longest if n_revisits is None else min(n_revisits, longest)
-    alpha, seeds = fitted.model.alpha.copy(), row_streams(counts, fitted.model.seed)
+    alpha, streams = fitted.model.alpha.copy(), row_streams(counts, fitted.model.seed)
 
     def estimate(row: int) -> float:
         cells = slice(counts.indptr[row], counts.indptr[row + 1])
         phi = np.ascontiguousarray(fitted.model.word_probabilities(counts.indices[cells]))
         words = np.repeat(np.arange(len(phi), dtype=np.int32), counts.data[cells])
         # Every order has the same probability, but runs of one word mislead the particles.
-        np.random.default_rng(seeds[row]).shuffle(words)
-        return log_probability(words, phi, alpha, n_particles, revisits, seeds[row])
+        np.random.default_rng(streams[row]).shuffle(words)
+        return log_probability(words, phi, alpha, n_particles, revisits, streams[row])
 
     with Team(count_threads(fitted.lda.n_jobs)) as team:
         return np.array(team.map(estimate, range(counts.shape[0])))
