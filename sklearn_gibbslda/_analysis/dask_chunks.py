@@ -8,12 +8,13 @@ import dask
 import distributed
 from scipy.sparse import csr_array
 
+from ..distributed._chunks import as_scipy
+from ..distributed._estimator import row_chunks
 from .chunks import Chunks
 
 
 def read_block(as_counts: Callable[..., csr_array], block: Any) -> csr_array:
-    convert = getattr(block, "to_scipy_sparse", None)
-    return as_counts(convert() if convert else block, min_rows=0)
+    return as_counts(as_scipy(block), min_rows=0)
 
 
 def read_chunk(function: Callable, *arguments: Any) -> Any:
@@ -26,10 +27,8 @@ class DaskChunks(Chunks):
 
     @classmethod
     def of_array(cls, X: Any, as_counts: Callable, measure: Callable) -> tuple[Self, int]:
-        from ..distributed._estimator import _row_chunks
-
         read = cls._send(partial(read_block, as_counts))
-        blocks = cls._keep([cls._call(read, block) for block in _row_chunks(X).to_delayed().flat])
+        blocks = cls._keep([cls._call(read, block) for block in row_chunks(X).to_delayed().flat])
         # An array that was read from files may not know the sizes of its blocks.
         sizes, n_tokens = zip(*cls._fetch([cls._call(measure, b) for b in blocks]), strict=True)
         return cls(blocks, sizes), sum(n_tokens)

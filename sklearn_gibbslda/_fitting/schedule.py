@@ -38,6 +38,7 @@ class Phase:
     most_sweeps: int | None = None
     tol: float | None = None
     n_draws: int = 0  # the most states that it records for the average
+    length: float = 1.0  # of a warm-up, as a share of the usual one
 
 
 def settling(request: Request) -> list[Phase]:
@@ -56,9 +57,9 @@ def exploring(n_topics: int, n_slots: int, budget: int) -> list[Phase]:
     scale = min(1, budget / _FULL_BUDGET)
     warm_up, first, last = (round(scale * end) for end in (_WARM_UP, _FIRST_MERGE, _LAST_MERGE))
     if n_slots == n_topics or first < _SWEEPS_TO_FORM:
-        return [Phase("warm-up", Prior.WARM, n_topics, warm_up)]
+        return [Phase("warm-up", Prior.WARM, n_topics, warm_up, length=scale)]
     phases = [
-        Phase("warm-up", Prior.WARM, n_slots, warm_up),
+        Phase("warm-up", Prior.WARM, n_slots, warm_up, length=scale),
         Phase("repair", Prior.EVEN, n_slots, first),
     ]
     if last - first >= _SWEEPS_TO_PART:

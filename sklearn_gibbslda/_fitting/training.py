@@ -22,6 +22,7 @@ _INTERVAL, _PLAIN_INTERVAL = 5, 10
 # Larger ones wash out the start; a larger beta also starves the small topics.
 _WARM_ALPHA, _WARM_BETA = 0.7, 0.04
 _WARMEST_ALPHA, _WARMEST_BETA = 2.0, 0.15
+_SHORTEST_LENGTH = 0.25  # shorter warm-ups keep the priors of this one
 
 
 class Run(Protocol):
@@ -104,12 +105,11 @@ class Trainer:
         chain, n_guided = self.chain, len(self.request.seed_words)
         if phase.prior is Prior.WARM:
             per_topic = chain.n_tokens / chain.n_topics
-            self.priors = self._given.raised_to(
-                np.full(
-                    chain.n_topics, min(_WARM_ALPHA * per_topic / chain.n_docs, _WARMEST_ALPHA)
-                ),
-                min(_WARM_BETA * per_topic / self._given.n_words, _WARMEST_BETA),
-            )
+            # A short fit has no time to cool a large alpha, and needs its rare words to move.
+            length = max(phase.length, _SHORTEST_LENGTH)
+            alpha = min(_WARM_ALPHA * length * per_topic / chain.n_docs, _WARMEST_ALPHA)
+            beta = min(_WARM_BETA / length * per_topic / self._given.n_words, _WARMEST_BETA)
+            self.priors = self._given.raised_to(np.full(chain.n_topics, alpha), beta)
         elif previous is Prior.WARM:
             self.priors = self.priors.with_given(self._given)
         if phase.n_topics < chain.n_topics:

@@ -39,10 +39,14 @@ from ._sums import Sums, add_matrices, bytes_in, histogram_to_matrix
 GAIN_UNIT = 2.0**-12
 
 
-def counts_of(block: Any) -> csr_array:
-    # Blocks from the `sparse` package convert themselves.
+def as_scipy(block: Any) -> Any:
+    """Blocks from the `sparse` package convert themselves."""
     convert = getattr(block, "to_scipy_sparse", None)
-    return check_counts(convert() if convert else block, min_rows=0)
+    return convert() if convert else block
+
+
+def counts_of(block: Any) -> csr_array:
+    return check_counts(as_scipy(block), min_rows=0)
 
 
 class Size(NamedTuple):

@@ -20,7 +20,7 @@ from ._cluster import Cluster
 from ._source import OnCluster
 
 
-def _row_chunks(X: Any) -> da.Array:
+def row_chunks(X: Any) -> da.Array:
     if not isinstance(X, da.Array) or X.ndim != 2:
         raise TypeError(
             f"DaskGibbsLDA needs a 2-D Dask array of counts, not {type(X).__name__}. Use "
@@ -73,7 +73,7 @@ class DaskGibbsLDA(BaseGibbsLDA):
         """
         with self._all_or_nothing():
             self._check_parameters()
-            X = _row_chunks(X)
+            X = row_chunks(X)
             continues = self.warm_start and self.__sklearn_is_fitted__()
             self._check_continuation(X, continues)
             request = self._request(continues)
@@ -100,7 +100,7 @@ class DaskGibbsLDA(BaseGibbsLDA):
         return model
 
     def _for_blocks(self, X: Any) -> tuple[da.Array, Any]:
-        model, X = self.to_local(), _row_chunks(X)
+        model, X = self.to_local(), row_chunks(X)
         self._check_inference_parameters()
         check_columns(self, X)
         return X, dask.delayed(model, traverse=False)
