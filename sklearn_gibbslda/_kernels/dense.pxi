@@ -134,6 +134,18 @@ cdef inline twins load_count_twins(const count_t* counts) noexcept nogil:
         return load_int32_twins(counts)
 
 
+cdef inline twins bound_twins(
+    const doc_count_t* doc, const word_count_t* word, const float* alpha, const float* inverse,
+    Py_ssize_t k, bint docs_repeat, twins doc_slack, twins beta,
+) noexcept nogil:
+    """A token's bounds for the sixteen topics from k on."""
+    cdef twins doc_part = add_twins(load_count_twins(doc + k), load_twins(alpha + k))
+    if docs_repeat:
+        doc_part = add_twins(doc_part, doc_slack)
+    return mul_twins(
+        mul_twins(doc_part, load_twins(inverse + k)), add_twins(load_count_twins(word + k), beta))
+
+
 cdef inline Py_ssize_t weigh_in_twins(
     Dense* s, Batch* batch, Py_ssize_t first, bint docs_repeat, const int32_t* next_words,
     const doc_count_t* doc_table, const word_count_t* word_table,
@@ -152,7 +164,6 @@ cdef inline Py_ssize_t weigh_in_twins(
     cdef twins running[GROUP]
     cdef twins beta[GROUP]
     cdef twins weights[GROUP]
-    cdef twins prior, scale, doc_part
     for t in range(GROUP):
         doc[t] = <doc_count_t*>batch.doc_row[first + t]
         word[t] = <word_count_t*>batch.word_row[first + t]
@@ -161,14 +172,11 @@ cdef inline Py_ssize_t weigh_in_twins(
         running[t] = splat_twins(0)
         prefetch(coming[t] + width - 1)
     for k in range(0, width - LANES, 16):
-        prior, scale = load_twins(alpha + k), load_twins(inverse + k)
         for t in range(GROUP):
             prefetch(coming[t] + k)  # a burst of these would stall a loop so quick
-            doc_part = add_twins(load_count_twins(doc[t] + k), prior)
-            if docs_repeat:
-                doc_part = add_twins(doc_part, splat_twins(batch.doc_slack[first + t]))
-            weights[t] = mul_twins(
-                mul_twins(doc_part, scale), add_twins(load_count_twins(word[t] + k), beta[t]))
+            weights[t] = bound_twins(
+                doc[t], word[t], alpha, inverse, k, docs_repeat,
+                splat_twins(batch.doc_slack[first + t]), beta[t])
         for t in range(0, GROUP, 2):
             running[t] = add_twins(running[t], elder_twins(weights[t], weights[t + 1]))
             store_twins(sums + t * LANES, running[t])
@@ -229,6 +237,16 @@ cdef inline void weigh_batch(
             prefetch_group(doc_table, next_docs + t, s.width)
             prefetch_group(word_table, next_words + t, s.width)
             weigh_group(s, batch, t, docs_repeat, 0, doc_table, word_table)
+
+
+cdef inline void draw_from_sums(
+    Dense* s, Batch* batch, Py_ssize_t n_steps, Py_ssize_t size
+) noexcept nogil:
+    if s.relaxed:
+        choose_columns_relaxed(&batch.draws, s.sums, n_steps, size)
+    else:
+        choose_columns(&batch.draws, s.sums, n_steps, size)
+    search_columns(&batch.draws, s.sums, n_steps, size)
 
 
 cdef inline void find_slack(const int32_t* ids, Py_ssize_t size, float* slack) noexcept nogil:
@@ -328,7 +346,7 @@ cdef inline void sample_batch(
     Dense* s, Batch* batch, const int32_t* docs, const int32_t* words, uint16_t* topics,
     Py_ssize_t size, int flags, doc_count_t* doc_table, word_count_t* word_table,
 ) noexcept nogil:
-    cdef Py_ssize_t t, k, width = s.width
+    cdef Py_ssize_t t, k, step, width = s.width
     cdef int32_t* totals = s.totals
     cdef float* floor = s.floor
     cdef const float* beta = s.beta
@@ -337,6 +355,7 @@ cdef inline void sample_batch(
     cdef word_count_t* word
     cdef uint32_t doubts
     cdef lanes lowest
+    cdef bint bundled = width > WIDEST_UNBUNDLED
     for t in range(size):
         k = topics[t]
         batch.doc_row[t] = doc = doc_table + docs[t] * width
@@ -350,27 +369,28 @@ cdef inline void sample_batch(
     if s.relaxed:
         fill_uniform(&batch.streams, batch.draws.turn)
         for t in range(size):
-            batch.draws.old_place[t] = (topics[t] >> 3) * STEP + t * LANES + (topics[t] & 7)
+            step = topics[t] // SLAB if bundled else topics[t] // LANES
+            batch.draws.old_place[t] = step * STEP + t * LANES + (topics[t] & 7)
     if flags & DOCS_REPEAT:
         find_slack(docs, size, batch.doc_slack)
     if flags & WORDS_REPEAT:
         find_slack(words, size, batch.word_slack)
         for t in range(size):
             batch.beta[t] += batch.word_slack[t]
-    for k in range(0, width, 8):
-        lowest = add(load_int32(totals + k), load(s.excess + k))
-        store(floor + k, mul(lowest, load(s.real + k)))
-        store(s.inverse + k, divide(load(s.real + k), lowest))
 
-    if flags & DOCS_REPEAT:
-        weigh_batch(s, batch, docs + size, words + size, size, True, doc_table, word_table)
+    if bundled:
+        draw_by_bundles(
+            s, batch, docs + size, words + size, size, flags & DOCS_REPEAT, doc_table, word_table)
     else:
-        weigh_batch(s, batch, docs + size, words + size, size, False, doc_table, word_table)
-    if s.relaxed:
-        choose_columns_relaxed(&batch.draws, s.sums, width // LANES, size)
-    else:
-        choose_columns(&batch.draws, s.sums, width // LANES, size)
-    search_columns(&batch.draws, s.sums, width // LANES, size)
+        for k in range(0, width, 8):
+            lowest = add(load_int32(totals + k), load(s.excess + k))
+            store(floor + k, mul(lowest, load(s.real + k)))
+            store(s.inverse + k, divide(load(s.real + k), lowest))
+        if flags & DOCS_REPEAT:
+            weigh_batch(s, batch, docs + size, words + size, size, True, doc_table, word_table)
+        else:
+            weigh_batch(s, batch, docs + size, words + size, size, False, doc_table, word_table)
+        draw_from_sums(s, batch, width // LANES, size)
 
     for t in range(size):
         batch.floor[t] = floor[batch.draws.topic[t]]
@@ -523,7 +543,7 @@ cdef void* prepare_dense(
     s.beta, s.beta_sum, s.beta_mask = &beta[0], beta_sum, -(beta.shape[0] > 1)
     s.relaxed = relaxed
     s.batches, s.batch_starts = &batches[0], &batch_starts[0]
-    s.sums = new_sums(memory, width)
+    s.sums = new_sums(memory, width // BUNDLE if width > WIDEST_UNBUNDLED else width)
     s.alpha, s.real, s.excess = rows, rows + pitch, rows + 2 * pitch
     s.floor, s.inverse, s.direct = rows + 3 * pitch, rows + 4 * pitch, rows + 5 * pitch
     s.bound, s.running = rows + 6 * pitch, rows + 7 * pitch

@@ -167,21 +167,24 @@ INLINE twins load_uint16_twins(const uint16_t *a) {
 INLINE void store_twins(float *a, twins x) { _mm512_storeu_ps(a, x); }
 INLINE twins add_twins(twins a, twins b) { return a + b; }
 INLINE twins mul_twins(twins a, twins b) { return a * b; }
+INLINE twins divide_twins(twins a, twins b) { return a / b; }
 INLINE twins elder_twins(twins a, twins b) { return _mm512_shuffle_f32x4(a, b, 0x44); }
 INLINE twins younger_twins(twins a, twins b) { return _mm512_shuffle_f32x4(a, b, 0xEE); }
 #else
 #define HAS_TWINS 0
-/* Elsewhere they are slower than `lanes`, and the code that names them is never run. */
-typedef int twins;
-#define splat_twins(a) ((void)(a), 0)
-#define load_twins(a) ((void)(a), 0)
-#define store_twins(a, b) ((void)(a), (void)(b))
-#define add_twins(a, b) ((void)(a), (void)(b), 0)
-#define load_int32_twins load_twins
-#define load_uint16_twins load_twins
-#define mul_twins add_twins
-#define elder_twins add_twins
-#define younger_twins add_twins
+typedef struct { lanes elder, younger; } twins;
+#define TWINS(elder, younger) twins r = {elder, younger}; return r
+#define EACH_TWIN(f) TWINS(f(a.elder, b.elder), f(a.younger, b.younger))
+INLINE twins splat_twins(float x) { TWINS(splat(x), splat(x)); }
+INLINE twins load_twins(const float *a) { TWINS(load(a), load(a + 8)); }
+INLINE twins load_int32_twins(const int32_t *a) { TWINS(load_int32(a), load_int32(a + 8)); }
+INLINE twins load_uint16_twins(const uint16_t *a) { TWINS(load_uint16(a), load_uint16(a + 8)); }
+INLINE void store_twins(float *a, twins x) { store(a, x.elder); store(a + 8, x.younger); }
+INLINE twins add_twins(twins a, twins b) { EACH_TWIN(add); }
+INLINE twins mul_twins(twins a, twins b) { EACH_TWIN(mul); }
+INLINE twins divide_twins(twins a, twins b) { EACH_TWIN(divide); }
+INLINE twins elder_twins(twins a, twins b) { TWINS(a.elder, b.elder); }
+INLINE twins younger_twins(twins a, twins b) { TWINS(a.younger, b.younger); }
 #endif
 
 /* Bit i is set where a[i] > b[i]. */

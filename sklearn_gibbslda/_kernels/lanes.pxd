@@ -22,6 +22,7 @@ cdef extern from "lanes.h" nogil:
     void store_twins(float*, twins)
     twins add_twins(twins, twins)
     twins mul_twins(twins, twins)
+    twins divide_twins(twins, twins)
     twins elder_twins(twins, twins)
     twins younger_twins(twins, twins)
     uint32_t greater_bits(lanes, lanes)

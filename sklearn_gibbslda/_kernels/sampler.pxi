@@ -12,13 +12,14 @@ from .streams cimport (
     Streams, derive_seed, fill_uniform, next_bits, next_float, next_uniform, seed_stream,
 )
 from .tables cimport (
-    FULL_ENTRY, NARROW, CountTable, Entry, Table, count_t, list_append, list_move, list_of,
-    list_truncate, load_counts, locate, read_count,
+    BUNDLE, FULL_ENTRY, NARROW, SLAB, WIDEST_UNBUNDLED, CountTable, Entry, Table, count_t,
+    list_append, list_move, list_of, list_truncate, load_counts, locate, read_count,
 )
 
 include "rounds.pxi"
 include "draws.pxi"
 include "dense.pxi"
+include "bundles.pxi"
 include "sparse.pxi"
 include "fold_in.pxi"
 

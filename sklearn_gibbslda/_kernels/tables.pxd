@@ -18,6 +18,14 @@ cdef enum:
     LIST_MARGIN = 8
 
 
+cdef enum:
+    # The dense kernel draws from longer rows by bundles (see bundles.pxi), so they are padded to
+    # whole slabs. On Zen 5 that is the quicker way from 160 topics with AVX-512, 220 with AVX2.
+    WIDEST_UNBUNDLED = 192
+    BUNDLE = 4
+    SLAB = 32
+
+
 ctypedef struct Table:
     Layout layout
     Py_ssize_t width

@@ -105,6 +105,8 @@ cdef class CountTable:
             self.table.starts, self.table.longest_list = &starts[0], room.max(initial=0)
             self.storage = np.zeros(starts[self.n_rows] + 1, np.uint32)
         else:
+            if n_topics > WIDEST_UNBUNDLED:
+                self.table.width = (n_topics + SLAB - 1) // SLAB * SLAB
             self.table.layout = NARROW if row_totals.max(initial=0) <= 0xFFFF else WIDE
             self.storage = aligned_zeros(
                 self.n_rows * self.table.width,

@@ -23,7 +23,8 @@ SHARDING_STARTS = 400_000
 _SPARE_TOKENS = 4 * BATCH_SIZE
 # The sparse kernel's cost for a token, and for each entry of its list, in topics of the dense
 # kernel. From sweeps of five text corpora on Zen 5, allowing for longer lists early in a fit.
-_SPARSE_OVERHEAD, _ENTRY_COST = 200, 4
+# The switch lies between the best for AVX2 and the best for AVX-512, which share one chain.
+_SPARSE_OVERHEAD, _ENTRY_COST = 280, 4
 # About what learned priors come to on text, at hundreds of topics.
 _LEARNED_ALPHA_SUM, _LEARNED_BETA = 10.0, 0.02
 

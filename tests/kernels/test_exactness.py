@@ -45,6 +45,17 @@ def test_topics_that_share_a_column_follow_the_enumerated_posterior(make_chain, 
 
 
 @each_kind_of_draw
+@pytest.mark.parametrize("path", ["distinct", "crowded"], indirect=True)
+def test_topics_that_share_a_bundle_follow_the_enumerated_posterior(make_chain, relaxed):
+    # Two share a bundle. Two share the column opposite, which a turn reaches even when loose
+    # bounds give the idle topics most of the circle.
+    live_topics, alpha = [41, 57, 101, 213], np.full(214, 1e-9)
+    alpha[live_topics] = 1.5, 2.5, 1.0, 0.7
+    chain = make_chain(np.array([[1, 1, 0], [1, 0, 0]]), alpha, np.array([0.7, 1.2, 30.0]))
+    assert_visits_the_posterior(chain, live_topics, relaxed, thinning=200, n_draws=2000)
+
+
+@each_kind_of_draw
 @pytest.mark.parametrize("path", ["by document", "by word"], indirect=True)
 def test_rounded_denominators_are_made_good(make_chain, relaxed):
     """Tokens that are alone in their document and their word go by the totals alone."""
@@ -93,9 +104,7 @@ def conditionals(chain, stream):
     return weights / weights.sum(axis=1, keepdims=True), before, chain.topics.copy()
 
 
-@pytest.mark.parametrize(
-    ("n_topics", "n_shards"), [(17, 1), (30, 3), (50, 1), (100, 1), (300, 1)]
-)
+@pytest.mark.parametrize(("n_topics", "n_shards"), [(17, 1), (30, 3), (50, 1), (100, 1), (300, 1)])
 def test_draws_match_the_conditional_computed_directly(make_chain, n_topics, n_shards):
     rng = np.random.default_rng(0)
     X = make_corpus(12, 30, 4, doc_length=150, beta=0.3, random_state=0).X

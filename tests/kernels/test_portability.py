@@ -12,11 +12,11 @@ import pytest
 from tests.reference import count_tables
 
 DIGESTS = {
-    "distinct": "c8f802ab7678ad69",
-    "crowded": "b8ffba0dc719b00c",
-    "runs": "4c0642c4896282d8",
-    "by document": "d9dc424735d4712b",
-    "by word": "ccd7c6f75b970dde",
+    "distinct": "618451b5712dd3ec",
+    "crowded": "76aa4be8e8adaf25",
+    "runs": "038141d17f70438b",
+    "by document": "e3104f8e52d9de5e",
+    "by word": "9c679133421bc91e",
 }
 
 
@@ -29,7 +29,7 @@ def counts_with(largest):
 
 def test_the_chain_is_the_same_everywhere(make_chain, path):
     digest = hashlib.sha256()
-    for n_topics, largest in (2, 150_000), (21, 9), (72, 70_000), (100, 9), (330, 9):
+    for n_topics, largest in (2, 150_000), (21, 9), (72, 70_000), (100, 9), (220, 70_000), (330, 9):
         alpha, beta = 0.1 + np.arange(n_topics) % 3 / 8, 0.05 + np.arange(90) % 2 / 16
         chain = make_chain(counts_with(largest), alpha, beta, n_shards=2)
         chain.start_from(np.arange(len(chain.docs)) ** 2 % n_topics)

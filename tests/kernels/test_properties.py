@@ -23,7 +23,7 @@ counts = arrays(
 ).filter(np.any)  # fmt: skip
 # Around every multiple of the vector width at which a kernel changes its method.
 topic_numbers = st.builds(
-    int.__add__, st.sampled_from([2, 8, 16, 24, 32, 64, 128, 288]), st.integers(-1, 1)
+    int.__add__, st.sampled_from([2, 8, 16, 24, 32, 64, 128, 192, 288]), st.integers(-1, 1)
 )
 prior_values = st.sampled_from([1e-9, 1e-3, 0.5, 1e9])
 
