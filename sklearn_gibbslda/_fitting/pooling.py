@@ -12,6 +12,9 @@ from .._utils.matrices import membership
 # Topics are compared by their leading words, which say what they are about and keep it sparse.
 _LEADING_WORDS = 100
 _REFINING_STEPS = 5
+# A topic between two groups counts for both, since giving it to one would be the toss of a coin.
+# Its share falls by a factor of e with this much affinity; 0.1 and 0.15 did equally well.
+_SOFTNESS = 0.1
 # Ward's method takes memory in the square of the pooled topics, 100 MB at this number. Beyond
 # it the groups grow from the first chain's topics.
 _MOST_FOR_WARD = 3_000
@@ -36,9 +39,13 @@ def _nearest(profiles: csr_array, others: csr_array) -> tuple[NDArray[np.intp], 
     return np.ravel(affinities.argmax(axis=1)), affinities.max(axis=1).toarray().ravel()
 
 
-def _means(groups: NDArray[np.intp]) -> csr_array:
-    """The matrix that averages the rows of each group."""
-    return membership(groups, 1 / np.bincount(groups)[groups])
+def _shares(affinities: csr_array) -> csr_array:
+    """Each row shared out among the columns that it is close to, or else its closest."""
+    best = np.repeat(affinities.max(axis=1).toarray().ravel(), np.diff(affinities.indptr))
+    is_close = affinities.data >= np.minimum(best, np.maximum(best, 6 * _SOFTNESS) - 3 * _SOFTNESS)
+    affinities.data = np.exp((affinities.data - best) / _SOFTNESS) * is_close
+    affinities.eliminate_zeros()
+    return csr_array(normalize(affinities, "l1"))
 
 
 class Pool:
@@ -70,13 +77,12 @@ class Pool:
         is_free = groups >= self._n_guided
         if is_free.any():
             groups[is_free] = self._n_guided + self._first_groups(is_free)
+        members = membership(groups, np.ones(len(groups)))
+        guided, free = members * ~is_free, self._profiles * is_free[:, np.newaxis]
         for _ in range(_REFINING_STEPS):
-            centres = csr_array(normalize(_means(groups) @ self._profiles))
-            nearer = np.where(is_free, _nearest(self._profiles, centres)[0], groups)
-            if len(np.unique(nearer)) < self._n_topics:
-                break
-            groups = nearer
-        return (_means(groups) @ self._counts).T.toarray(order="C")
+            centres = csr_array(normalize(members @ self._profiles))
+            members = guided + _shares(csr_array(free @ centres.T)).T
+        return (normalize(members, "l1") @ self._counts).T.toarray(order="C")
 
     def support(self, counts: NDArray[np.float64]) -> NDArray[np.float64]:
         """For each topic of (words, topics) counts, the share of the chains that have it."""

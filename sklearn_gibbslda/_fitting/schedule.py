@@ -15,8 +15,8 @@ _FULL_BUDGET = 120
 # The halves of a split topic take about this many sweeps to part, and spares to be told apart.
 _SWEEPS_TO_PART, _SWEEPS_TO_FORM = 8, 4
 # Pooled chains explore as a fit of this budget does, the least that has both rounds of repair,
-# but end after this share of it. Ten of them then cost under four default fits.
-POOLED_BUDGET, _POOLED_SHARE, _POOLED_WINDOW = 72, 0.55, 10
+# but end after this share of it. Ten of them then cost about four default fits.
+POOLED_BUDGET, _POOLED_SHARE, _POOLED_WINDOW = 72, 0.64, 12
 
 
 class Prior(Enum):
