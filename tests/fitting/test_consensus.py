@@ -35,10 +35,10 @@ def test_a_topic_that_one_chain_lacks_is_kept(monkeypatch, most_for_ward):
     monkeypatch.setattr(pooling, "_MOST_FOR_WARD", most_for_ward)
     topics = np.kron(np.eye(3), [4.0, 2, 1])
     orders = [0, 1, 2], [2, 0, 1], [1, 1, 0], [1, 2, 0]
-    pool = pooling.Pool([csr_array(topics[order]) for order in orders], n_guided=0)
+    pool = pooling.Pool([csr_array(topics[order]) for order in orders], n_topics=3, n_guided=0)
     counts = pool.consensus()
     order = counts.argmax(axis=0).argsort()
-    np.testing.assert_allclose(counts.T[order], topics)
+    np.testing.assert_allclose(counts.T[order], topics * [[1], [1.25], [0.75]])
     np.testing.assert_array_equal(pool.support(counts)[order], [1, 1, 0.75])
 
 
