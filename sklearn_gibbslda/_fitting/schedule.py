@@ -17,6 +17,12 @@ _SWEEPS_TO_PART, _SWEEPS_TO_FORM = 8, 4
 # Pooled chains explore as a fit of this budget does, the least that has both rounds of repair,
 # but end after this share of it. Ten of them then cost about four default fits.
 POOLED_BUDGET, _POOLED_SHARE, _POOLED_WINDOW = 72, 0.64, 12
+# The warm-up's priors are shares of the mean count in a cell of each table. Larger ones wash
+# out the start, the sooner the fewer tokens a document has for each topic, so alpha's share
+# rises with those. A larger beta also starves the small topics. Chosen on text and planted topics.
+_ALPHA_SHARE_PER_TOKEN, _ALPHA_SHARES, _BETA_SHARE = 0.22, (0.3, 0.7), 0.04
+_WARMEST_ALPHA, _WARMEST_BETA = 2.0, 0.15
+_SHORTEST_LENGTH = 0.25  # shorter warm-ups keep the priors of this one
 
 
 class Prior(Enum):
@@ -39,6 +45,18 @@ class Phase:
     tol: float | None = None
     n_draws: int = 0  # the most states that it records for the average
     length: float = 1.0  # of a warm-up, as a share of the usual one
+
+
+def warm_priors(doc_cell: float, word_cell: float, length: float) -> tuple[float, float]:
+    """Alpha and beta for a warm-up, given the tables' mean counts.
+
+    A short one leaves no time to cool a large alpha, and needs its rare words to move.
+    """
+    length, (least, most) = max(length, _SHORTEST_LENGTH), _ALPHA_SHARES
+    share = min(max(_ALPHA_SHARE_PER_TOKEN * doc_cell, least), most * length)
+    return min(share * doc_cell, _WARMEST_ALPHA), min(
+        _BETA_SHARE / length * word_cell, _WARMEST_BETA
+    )
 
 
 def settling(request: Request) -> list[Phase]:

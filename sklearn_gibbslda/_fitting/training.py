@@ -13,16 +13,11 @@ from .._model.topic_model import TopicModel
 from .._sampling.chain import Relabelling, State
 from . import repair
 from .request import Request
-from .schedule import THINNING, Phase, Prior
+from .schedule import THINNING, Phase, Prior, warm_priors
 from .stopping import is_level
 
 # Sweeps between looks at the state, for the trace, the priors and the stopping rule.
 _INTERVAL, _PLAIN_INTERVAL = 5, 10
-# The warm-up's priors, as shares of the mean count in a cell of each table, and their limits.
-# Larger ones wash out the start; a larger beta also starves the small topics.
-_WARM_ALPHA, _WARM_BETA = 0.7, 0.04
-_WARMEST_ALPHA, _WARMEST_BETA = 2.0, 0.15
-_SHORTEST_LENGTH = 0.25  # shorter warm-ups keep the priors of this one
 
 
 class Run(Protocol):
@@ -105,10 +100,9 @@ class Trainer:
         chain, n_guided = self.chain, len(self.request.seed_words)
         if phase.prior is Prior.WARM:
             per_topic = chain.n_tokens / chain.n_topics
-            # A short fit has no time to cool a large alpha, and needs its rare words to move.
-            length = max(phase.length, _SHORTEST_LENGTH)
-            alpha = min(_WARM_ALPHA * length * per_topic / chain.n_docs, _WARMEST_ALPHA)
-            beta = min(_WARM_BETA / length * per_topic / self._given.n_words, _WARMEST_BETA)
+            alpha, beta = warm_priors(
+                per_topic / chain.n_docs, per_topic / self._given.n_words, phase.length
+            )
             self.priors = self._given.raised_to(np.full(chain.n_topics, alpha), beta)
         elif previous is Prior.WARM:
             self.priors = self.priors.with_given(self._given)
