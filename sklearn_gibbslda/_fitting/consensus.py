@@ -10,7 +10,6 @@ from .._model.topic_model import TopicModel
 from .exploration import explore
 from .job import Fit, Job, never_stop
 from .pooling import Pool
-from .repair import with_spares
 from .schedule import POOLED_BUDGET, matching, pooled_ending, settling
 from .source import ChainType, Source
 from .training import Reporter, Trainer
@@ -19,14 +18,10 @@ from .training import Reporter, Trainer
 def fit_consensus(job: Job[ChainType], report: Reporter) -> Fit[ChainType]:
     request = job.request
     budget = min(request.max_iter, POOLED_BUDGET)
-    # The chains keep their spares. Merging those once, in the pool, depends less on chance.
-    n_slots = with_spares(request.n_topics)
-    even_alpha = None if request.alpha is None else np.asarray(request.alpha.mean())
 
     def run_short(source: Source[ChainType], number: int) -> Trainer:
-        seed = mix_seed(request.seed, ~number % 2**64)
-        short = Job(source, replace(request, n_topics=n_slots, alpha=even_alpha, seed=seed))
-        course = explore(short, n_slots, budget, pooled_ending(n_slots, budget))
+        short = Job(source, replace(request, seed=mix_seed(request.seed, ~number % 2**64)))
+        course = explore(short, budget, pooled_ending(request.n_topics, budget))
         trainer = short.trainer(course, never_stop)
         trainer.run([replace(phase, name=f"chain {number + 1}") for phase in course.phases])
         return trainer
@@ -40,7 +35,7 @@ def fit_consensus(job: Job[ChainType], report: Reporter) -> Fit[ChainType]:
         del trainer  # or its tokens would stay while the next chain runs
         if stopped:
             break
-    pool = Pool(topics, request.n_topics, len(request.seed_words))
+    pool = Pool(topics, len(request.seed_words))
     del topics
 
     def agreed() -> TopicModel:

@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 from .._utils.threads import Team
 from .clusters import Embedding, sample_share
 from .job import Course, Job, never_stop
+from .repair import count_spares
 from .schedule import Phase, exploring, matching, settling
 from .source import InMemory
 from .start import Uniform
@@ -21,22 +22,18 @@ _DEEP_CELL, _THINNED_CELL = 16, 3
 _DISTINCT, _DEEP_ROW = 0.13, 4
 
 
-def explore(
-    job: Job, n_slots: int, budget: int, ending: list[Phase], may_thin: bool = True
-) -> Course:
-    """A course that seeks good topics as fits of `budget` sweeps do, and then takes `ending`.
-
-    Slots beyond the request's topics are spares for the repair.
-    """
+def explore(job: Job, budget: int, ending: list[Phase], may_thin: bool = True) -> Course:
+    """A course that seeks good topics as fits of `budget` sweeps do, and then takes `ending`."""
     request, source = job.request, job.source
     n_topics, n_tokens = request.n_topics, int(source.column_counts.sum())
+    n_slots = n_topics + count_spares(n_topics)
     sample = source.sample(
         job.columns, sample_share(n_slots, source.n_docs, n_tokens), request.seed
     )
     if not (is_filled := np.diff(sample.indptr) > 0).all():
         sample = sample[np.flatnonzero(is_filled)]
     if may_thin and sample.nnz and sample.data.mean() > _DEEP_CELL:
-        return _from_thinned(job, n_slots, sample, budget, ending)
+        return _from_thinned(job, sample, budget, ending)
     phases = exploring(n_topics, n_slots, budget)
     if not sample.nnz or phases[0].n_topics == len(job.seed_words):
         return Course(Uniform(job.seed_words), phases[0].n_topics, job.priors(), phases + ending)
@@ -51,9 +48,7 @@ def explore(
     return Course(origin, phases[0].n_topics, job.priors(), phases + ending)
 
 
-def _from_thinned(
-    job: Job, n_slots: int, sample: csr_array, budget: int, ending: list[Phase]
-) -> Course:
+def _from_thinned(job: Job, sample: csr_array, budget: int, ending: list[Phase]) -> Course:
     generator = np.random.default_rng(job.request.seed)
     # Rounding at random keeps each count's expectation.
     scaled = sample.data * (_THINNED_CELL / sample.data.mean())
@@ -63,7 +58,5 @@ def _from_thinned(
     thinned.eliminate_zeros()
     request = replace(job.request, max_iter=budget)
     small = Job(InMemory(thinned, Team()), request)
-    model = small.run(
-        explore(small, n_slots, budget, settling(request), may_thin=False), never_stop
-    ).model
+    model = small.run(explore(small, budget, settling(request), may_thin=False), never_stop).model
     return job.from_topics(model, matching(job.request.n_topics) + ending)

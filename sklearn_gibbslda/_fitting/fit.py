@@ -9,7 +9,6 @@ from .._model.topic_model import TopicModel
 from .consensus import fit_consensus
 from .exploration import explore
 from .job import Course, Fit, Job
-from .repair import with_spares
 from .request import Request
 from .schedule import settling
 from .source import ChainType, Source
@@ -44,4 +43,4 @@ def fit_topics(
         return job.run(
             Course(Uniform(job.seed_words), request.n_topics, job.priors(), phases), report
         )
-    return job.run(explore(job, with_spares(request.n_topics), request.max_iter, phases), report)
+    return job.run(explore(job, request.max_iter, phases), report)

@@ -51,9 +51,8 @@ def _shares(affinities: csr_array) -> csr_array:
 class Pool:
     """The (topics, words) counts of several chains. Their first `n_guided` topics correspond."""
 
-    def __init__(self, chains: list[csr_array], n_topics: int, n_guided: int) -> None:
-        self._n_chains, self._n_slots = len(chains), chains[0].shape[0]
-        self._n_topics, self._n_guided = n_topics, n_guided
+    def __init__(self, chains: list[csr_array], n_guided: int) -> None:
+        self._n_chains, self._n_topics, self._n_guided = len(chains), chains[0].shape[0], n_guided
         self._counts = csr_array(vstack(chains, format="csr"))
         self._profiles = _profiles(self._counts)
 
@@ -73,24 +72,24 @@ class Pool:
         return cut_tree(tree, n_groups).ravel()
 
     def consensus(self) -> NDArray[np.float64]:
-        """(words, topics) counts, each topic what a group of the pooled ones has per chain."""
-        groups = np.tile(np.arange(self._n_slots), self._n_chains)
+        """(words, topics) counts, each topic the mean of a group of the pooled ones."""
+        groups = np.tile(np.arange(self._n_topics), self._n_chains)
         is_free = groups >= self._n_guided
-        if self._n_topics > self._n_guided:
+        if is_free.any():
             groups[is_free] = self._n_guided + self._first_groups(is_free)
-        members = membership(groups, np.ones(len(groups)))[: self._n_topics]
+        members = membership(groups, np.ones(len(groups)))
         guided, free = members * ~is_free, self._profiles * is_free[:, np.newaxis]
         for _ in range(_REFINING_STEPS):
             centres = csr_array(normalize(members @ self._profiles))
             members = guided + _shares(csr_array(free @ centres.T)).T
-        return (members @ self._counts / self._n_chains).T.toarray(order="C")
+        return (normalize(members, "l1") @ self._counts).T.toarray(order="C")
 
     def support(self, counts: NDArray[np.float64]) -> NDArray[np.float64]:
         """For each topic of (words, topics) counts, the share of the chains that have it."""
         nearest, affinity = _nearest(self._profiles, _profiles(csr_array(counts.T)))
         found = np.zeros((self._n_chains, self._n_topics), bool)
         found[
-            np.flatnonzero(affinity >= _SAME_TOPIC) // self._n_slots,
+            np.flatnonzero(affinity >= _SAME_TOPIC) // self._n_topics,
             nearest[affinity >= _SAME_TOPIC],
         ] = True
         return found.mean(axis=0)

@@ -19,10 +19,10 @@ _MOST_SPARES = 48
 _MOST_TOPICS = 2_500
 
 
-def with_spares(n_topics: int) -> int:
+def count_spares(n_topics: int) -> int:
     if not 1 < n_topics <= _MOST_TOPICS:
-        return n_topics
-    return n_topics + min(max(2, math.ceil(0.3 * n_topics)), _MOST_SPARES)
+        return 0
+    return min(max(2, math.ceil(0.3 * n_topics)), _MOST_SPARES)
 
 
 def split_largest(totals: NDArray[np.int64], n_splits: int, seed: int) -> Relabelling:

@@ -28,7 +28,7 @@ def fold_in(
     token_starts: NDArray[np.int64],
     words: NDArray[np.int32],
     topics: NDArray[np.uint16],
-    seeds: NDArray[np.uint64],
+    streams: NDArray[np.uint64],
     effort: NDArray[np.int64],
     phi: NDArray[np.float32],
     alpha: NDArray[np.float64],

@@ -282,7 +282,7 @@ cdef inline void plan_pause(FoldIn* s, Walker* walker) noexcept nogil:
 def fold_in(
     const int64_t[::1] rows, const int64_t[::1] indptr, const int32_t[::1] cell_words,
     const int32_t[::1] repeats, const int64_t[::1] token_starts, const int32_t[::1] words,
-    uint16_t[::1] topics, const uint64_t[::1] seeds, const int64_t[:, ::1] effort,
+    uint16_t[::1] topics, const uint64_t[::1] streams, const int64_t[:, ::1] effort,
     const float[:, ::1] phi, const double[::1] alpha, double[:, ::1] expected,
 ):
     """Add the expected topic counts of the non-empty documents `rows` to `expected`.
@@ -333,7 +333,7 @@ def fold_in(
                 set_prior(&s, walker, walker.guess)
                 for k in range(walker.length):
                     walker.topics[k] = width
-                seed = seeds[row]
+                seed = streams[row]
                 if walker.length >= SHORTEST_ALONE:
                     walk_alone(&s, walker, seed, &expected[row, 0])
                     continue

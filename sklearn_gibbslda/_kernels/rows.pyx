@@ -28,17 +28,17 @@ def relabel_tokens(
 def row_seeds(
     const int64_t[::1] indptr, const int32_t[::1] indices, const int32_t[::1] counts, uint64_t seed
 ):
-    cdef uint64_t[::1] seeds = np.empty(indptr.shape[0] - 1, np.uint64)
+    cdef uint64_t[::1] streams = np.empty(indptr.shape[0] - 1, np.uint64)
     cdef int64_t row, i, elapsed = 0
     cdef uint64_t contents
     with nogil:
-        for row in range(seeds.shape[0]):
+        for row in range(streams.shape[0]):
             contents = 0
             for i in range(indptr[row], indptr[row + 1]):
                 contents += derive_seed(seed, <uint64_t>indices[i] << 32 | <uint64_t>counts[i])
-            seeds[row] = contents
+            streams[row] = contents
             checkpoint(&elapsed, 5 + 2 * (indptr[row + 1] - indptr[row]))
-    return np.asarray(seeds)
+    return np.asarray(streams)
 
 
 def scale_rows(const double[:, ::1] values, float[:, ::1] scaled):
@@ -54,7 +54,9 @@ def scale_rows(const double[:, ::1] values, float[:, ::1] scaled):
                 scaled[row, k] = values[row, k] / largest
 
 
-def random_halves(const int64_t[::1] indptr, const int32_t[::1] counts, const uint64_t[::1] seeds):
+def random_halves(
+    const int64_t[::1] indptr, const int32_t[::1] counts, const uint64_t[::1] streams
+):
     """Per cell, its part of a uniform sample of half the row's tokens, rounded down."""
     cdef int32_t[::1] sampled = np.zeros(counts.shape[0], np.int32)
     cdef int64_t row, i, left, wanted, elapsed = 0
@@ -62,11 +64,11 @@ def random_halves(const int64_t[::1] indptr, const int32_t[::1] counts, const ui
     cdef bint taken
     cdef uint64_t random
     with nogil:
-        for row in range(seeds.shape[0]):
+        for row in range(streams.shape[0]):
             left = 0
             for i in range(indptr[row], indptr[row + 1]):
                 left += counts[i]
-            wanted, random = left // 2, seeds[row]
+            wanted, random = left // 2, streams[row]
             for i in range(indptr[row], indptr[row + 1]):
                 for _ in range(counts[i]):
                     checkpoint(&elapsed, 5)

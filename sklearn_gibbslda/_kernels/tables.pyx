@@ -39,6 +39,12 @@ cdef inline int read_dense(
     return n
 
 
+cdef inline void add_row(double* sums, const count_t* row, Py_ssize_t n_topics) noexcept nogil:
+    cdef Py_ssize_t k
+    for k in range(n_topics):
+        sums[k] += row[k]
+
+
 cdef inline int read_list(const uint32_t* row, int32_t* topics, int32_t* counts) noexcept nogil:
     cdef int n = 0
     cdef uint32_t i
@@ -182,12 +188,20 @@ cdef class CountTable:
     def add_to(self, double[:, ::1] sums, const int32_t[::1] destinations):
         """Add each row i to `sums[destinations[i]]`."""
         cdef RowReader reader = RowReader(self)
+        cdef Table table = self.table
         cdef Py_ssize_t row, i
+        cdef double* out
         with nogil:
             for row in range(self.n_rows):
-                for i in range(reader.read(row)):
-                    checkpoint(&reader.elapsed, 100)  # fresh pages of `sums` are slow
-                    sums[destinations[row], reader.topics[i]] += reader.counts[i]
+                checkpoint(&reader.elapsed, 4 * table.width)  # fresh pages of `sums` are slow
+                out = &sums[destinations[row], 0]
+                if table.layout == NARROW:
+                    add_row(out, <uint16_t*>table.data + row * table.width, self.n_topics)
+                elif table.layout == WIDE:
+                    add_row(out, <int32_t*>table.data + row * table.width, self.n_topics)
+                else:
+                    for i in range(reader.read(row)):
+                        out[reader.topics[i]] += reader.counts[i]
 
     def pooling_gains(self, double prior):
         """Entry (a, b), a < b: the sum over rows of f(n_a + n_b) - f(n_a) - f(n_b).

@@ -35,11 +35,17 @@ def test_a_topic_that_one_chain_lacks_is_kept(monkeypatch, most_for_ward):
     monkeypatch.setattr(pooling, "_MOST_FOR_WARD", most_for_ward)
     topics = np.kron(np.eye(3), [4.0, 2, 1])
     orders = [0, 1, 2], [2, 0, 1], [1, 1, 0], [1, 2, 0]
-    pool = pooling.Pool([csr_array(topics[order]) for order in orders], n_topics=3, n_guided=0)
+    pool = pooling.Pool([csr_array(topics[order]) for order in orders], n_guided=0)
     counts = pool.consensus()
     order = counts.argmax(axis=0).argsort()
-    np.testing.assert_allclose(counts.T[order], topics * [[1], [1.25], [0.75]])
+    np.testing.assert_allclose(counts.T[order], topics)
     np.testing.assert_array_equal(pool.support(counts)[order], [1, 1, 0.75])
+
+
+def test_a_consensus_of_many_topics_loses_no_planted_topic():
+    corpus = make_corpus(1500, 1500, 30, doc_length=40, alpha=0.05, beta=0.02, random_state=0)
+    model = GibbsLDA(30, n_init=3, random_state=0).fit(corpus.X)
+    assert cosines(corpus.phi, model.components_).max(axis=1).min() > 0.9
 
 
 def test_threads_do_not_change_a_consensus(planted, pooled, monkeypatch):

@@ -31,6 +31,13 @@ def planted_topics(n_topics, seed):
     )
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_the_warm_up_does_not_melt_the_clusters_of_short_documents(seed):
+    corpus = planted_topics(40, seed)
+    model = GibbsLDA(40, random_state=seed).fit(corpus.X)
+    assert cosines(corpus.phi, model.components_).max(axis=1).min() > 0.85
+
+
 @pytest.mark.parametrize("priors", [{}, {"alpha": 0.15, "beta": 0.03}])
 @pytest.mark.parametrize("seed", range(4))
 def test_no_planted_topic_is_lost(priors, seed):
