@@ -186,7 +186,7 @@ class TopicCountCV(MetaEstimatorMixin, TransformerMixin, BaseEstimator):
 
         Returns
         -------
-        theta : ndarray of shape (n_samples, n_components_)
+        theta : ndarray of shape (n_samples, n_topics)
             What ``best_estimator_.transform`` gives.
         """
         check_is_fitted(self, "best_estimator_")

@@ -98,6 +98,19 @@ def test_format_1_opens_whole():
     assert model.set_params(warm_start=True, tol=None, max_iter=3).fit(X).n_iter_ == n_iter + 3
 
 
+# The vectorizer inside TextLDA warns under any other version of scikit-learn.
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+def test_format_2_opens_whole():
+    saved = pickle.loads((SAVED / "format-2.pickle").read_bytes())
+    model, n_iter = saved["model"], saved["attributes"]["n_iter_"]
+    for name, value in saved["attributes"].items():
+        np.testing.assert_equal(getattr(model, name), value, err_msg=name)
+    model.set_params(warm_start=True, tol=None, max_iter=3)
+    assert model.fit(saved["X"]).n_iter_ == n_iter + 3
+    text = saved["text"]
+    assert text.get_feature_names_out()[text.transform(["Kittens purr."]).argmax()] == "pets"
+
+
 def test_a_newer_format_is_refused(fitted, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(formats, "FORMAT_VERSION", 99)
