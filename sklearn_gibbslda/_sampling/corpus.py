@@ -177,13 +177,20 @@ class Corpus:
         self.docs = np.zeros(self.n_tokens + _SPARE_TOKENS, np.int32)
         self.words = np.zeros(self.n_tokens + _SPARE_TOKENS, np.int32)
 
-        def expand(shard: int) -> _Blocks:
-            return self._schedule(shard, lambda at: Destination.ids(self.docs[at], self.words[at]))
+        # Filled in place: with many shards, each copy of these is megabytes.
+        self.block_starts, self.batch_starts = np.zeros((2, n_shards**2 + 1), np.int64)
 
-        sizes, batches, n_batches = zip(*team.map(expand, range(n_shards)), strict=True)
-        self.block_starts = offsets_of(np.concatenate(sizes))
-        self.batch_starts = offsets_of(np.concatenate(n_batches))
-        self.batches = np.concatenate(batches)
+        def expand(shard: int) -> NDArray[np.uint16]:
+            blocks = self._schedule(
+                shard, lambda at: Destination.ids(self.docs[at], self.words[at])
+            )
+            own = slice(1 + shard * n_shards, 1 + (shard + 1) * n_shards)
+            self.block_starts[own], self.batch_starts[own] = blocks.n_tokens, blocks.n_batches
+            return blocks.batches
+
+        self.batches = np.concatenate(team.map(expand, range(n_shards)))
+        for sizes in (self.block_starts, self.batch_starts):
+            np.cumsum(sizes, out=sizes)
 
     def _schedule(self, shard: int, destination: Callable[[slice], Destination]) -> _Blocks:
         """Send a shard's tokens to the `destination` of their range in the token arrays."""
