@@ -1,4 +1,5 @@
 import importlib
+import signal
 
 import pytest
 
@@ -46,3 +47,11 @@ def planted():
 def fitted(planted):
     """Shared between tests, which must not change it."""
     return GibbsLDA(5, random_state=0).fit(planted.X)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def ctrl_c_raises():
+    """A shell's background jobs ignore it, and the tests of Ctrl-C would then run for hours."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
