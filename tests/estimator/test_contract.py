@@ -83,10 +83,19 @@ def test_ctrl_c_stops_a_call_and_nothing_is_lost(planted, method, n_jobs):
     model = plain(50, n_shards=2, n_jobs=n_jobs).fit(planted.X)
     model.set_params(max_iter=10**8, transform_iter=10**7)
     before, threads = copy.deepcopy(model), threading.active_count()
-    timer = threading.Timer(0.2, _thread.interrupt_main)
+    stopped = threading.Event()
+
+    def press_ctrl_c():
+        # Python drops an interrupt that lands in a finalizer, so press again as a user would.
+        for seconds in (0.2, 20, 20):
+            if not stopped.wait(seconds):
+                _thread.interrupt_main()
+
+    timer = threading.Thread(target=press_ctrl_c)
     timer.start()
     with pytest.raises(KeyboardInterrupt):
         getattr(model, method)(planted.X[:, :50] if method == "fit" else planted.X)
+    stopped.set()
     timer.join()
     assert_same_model(model, before)
     assert model.n_features_in_ == 200
