@@ -146,7 +146,7 @@ class Mean:
 
 
 def without(counts: NDArray[np.float64], fixed_counts: csr_array) -> NDArray[np.float64]:
-    """Take the fixed counts out of `counts`, in place. Absent words' rows stay zero."""
+    """Take the fixed counts out of `counts`, in place."""
     cells = fixed_counts.tocoo()
     counts[cells.row, cells.col] = np.maximum(counts[cells.row, cells.col] - cells.data, 0)
     return counts
@@ -163,7 +163,8 @@ class Chain:
     """A topic for every token of a corpus, in sweep order, and the counts that follow.
 
     `fixed_counts` holds (columns, topics) counts of tokens that are not sampled here: seed
-    words and earlier batches. They are part of the word counts and totals.
+    words and earlier batches. They are part of the word counts and totals, and lie only in
+    columns that the corpus uses.
     """
 
     shortest_stretch, tol_scale = 1, 1.0
@@ -187,7 +188,6 @@ class Chain:
         chain._hold(corpus, snapshot.topics.copy(), snapshot.doc_mean.fork())
         chain.n_topics, chain.totals = len(totals), totals.copy()
         chain.fixed_counts = no_counts(corpus.n_columns, chain.n_topics)
-        chain._absent_columns = np.zeros(0, np.intp)
         chain.word_topic = table_of(word_counts, 0, corpus.sparse)
         chain.doc_topic = CountTable(corpus.doc_lengths, chain.n_topics, corpus.sparse)
         chain.doc_topic.add_tokens(corpus.docs, chain.topics)
@@ -216,9 +216,6 @@ class Chain:
             [(self.doc_topic, corpus.docs), (self.word_topic, corpus.words)],
         )
         self.totals = own_totals + np.ones(corpus.n_columns, np.int64) @ fixed_counts
-        absent = np.ones(corpus.n_columns, bool)
-        absent[corpus.columns] = False
-        self._absent_columns = np.flatnonzero(absent & (np.diff(fixed_counts.indptr) > 0))
 
     def advance(
         self, priors: Priors | SweepPriors, streams: Sequence[int], relaxed: bool = False
@@ -238,10 +235,6 @@ class Chain:
         columns = self.corpus.columns if by_word else None
         tables = (self.doc_topic, None), (self.word_topic, columns)
         docs, words = self.corpus.team.map(lambda job: histogram_of(*job), tables)
-        if len(self._absent_columns):
-            absent = table_of(self.fixed_counts[self._absent_columns], 0, sparse=True)
-            absent_columns = self._absent_columns if by_word else None
-            words = Histogram.join(words, histogram_of(absent, absent_columns))
         return Summary(docs, self.doc_lengths, words, Histogram.of_values(self.totals))
 
     def doc_pooling_gains(self, alpha: float) -> NDArray[np.float64]:
