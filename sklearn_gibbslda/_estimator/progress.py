@@ -86,5 +86,7 @@ class Progress:
 
 
 def _count_rows(X: Any) -> int:
+    if isinstance(X, list | tuple):
+        return len(X)
     n_rows = X.shape[0] if hasattr(X, "shape") else len(np.asarray(X))
     return 0 if math.isnan(n_rows) else n_rows  # a Dask array may not know

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from .columns import places_among
 from .slices import row_slices
 
 # Counts per document and per word are 32-bit. Half their range is left for guiding counts.
@@ -34,16 +35,15 @@ def digest_of(X: csr_array) -> str:
     return digest.hexdigest()
 
 
-def only_columns(X: csr_array, columns: NDArray[np.integer]) -> csr_array:
+def only_columns(X: csr_array, columns: NDArray[np.int32]) -> csr_array:
     """X without its other columns, which are empty. `columns` ascend; the counts are shared."""
     if len(columns) == X.shape[1]:
         return X
-    place = np.zeros(X.shape[1], np.int32)
-    place[columns] = np.arange(len(columns))
+    places_of = places_among(columns, X)
     narrow = csr_array((X.shape[0], len(columns)), dtype=X.dtype)
     narrow.data, narrow.indices, narrow.indptr = X.data, np.empty_like(X.indices), X.indptr
     for part in row_slices(X.nnz, 1):
-        place.take(X.indices[part], out=narrow.indices[part])
+        narrow.indices[part] = places_of(X.indices[part])
     return narrow
 
 
