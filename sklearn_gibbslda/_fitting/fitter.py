@@ -6,7 +6,7 @@ from typing import NamedTuple, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from .._model import Priors, TopicModel
+from .._model import Bands, Priors, TopicModel
 from .._sampling import State
 from .dataset import Dataset
 from .guidance import seed_word_counts, seed_words_among
@@ -78,7 +78,9 @@ class Fitter[ChainType: State]:
             plan.priors,
         )
         chain = self.dataset.start_chain(self.columns, spec)
-        return Trainer(chain, plan.priors, params, report, before)
+        is_banded = plan.priors.learn_alpha and plan.priors.learn_beta
+        bands = Bands.of(occurrences) if is_banded else None
+        return Trainer(chain, plan.priors, params, report, before, bands=bands)
 
     def run(
         self, plan: ChainPlan, report: Reporter, before: History = NO_HISTORY

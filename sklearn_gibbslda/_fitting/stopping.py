@@ -1,4 +1,4 @@
-"""When the trace of the likelihood has levelled off."""
+"""When the likelihood and the learned alpha have levelled off."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ _USUAL_LENGTH = 20
 # give up their common words to one large topic. That predicts little better, and reads worse.
 _SMALL_TOPIC = 10_000
 _MOST_SLACK = 7  # that either of those gives
+_ALPHA_SLACK = 8  # alpha may change by this many times `tol` in a sweep
 
 
 def allowed_slope(tol: float, n_tokens: int, n_docs: int, n_topics: int) -> float:
@@ -21,7 +22,7 @@ def allowed_slope(tol: float, n_tokens: int, n_docs: int, n_topics: int) -> floa
 
 
 def is_level(trace: NDArray[np.float64], allowed: float) -> bool:
-    """Whether burn-in's rows of (sweep, log-likelihood) have stopped moving.
+    """Whether burn-in's rows of (sweep, value) have stopped moving.
 
     The slope is taken over the last third. One within its own noise is level.
     """
@@ -33,3 +34,11 @@ def is_level(trace: NDArray[np.float64], allowed: float) -> bool:
     slope = (sweeps * values).sum() / spread
     error = np.sqrt(np.square(values - slope * sweeps).sum() / (len(recent) - 2) / spread)
     return bool(abs(slope) < max(allowed, error))
+
+
+def is_alpha_level(sweeps: NDArray[np.float64], alpha_sums: list[float], tol: float) -> bool:
+    """Whether the last of `alpha_sums`, which were learned at these sweeps, have stopped moving.
+
+    While alpha falls the likelihood can turn around, and at the turn it looks level.
+    """
+    return is_level(np.c_[sweeps, np.log(alpha_sums[-len(sweeps) :])], _ALPHA_SLACK * tol)

@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._kernels.rows import mix_seed
-from .._model import Priors, TopicModel
+from .._model import Bands, Priors, TopicModel
 from .._sampling import Relabelling, State
 from . import repair
+from .learning import Learner
 from .params import FitParams
 from .phases import Phase, Prior, warm_priors
-from .stopping import allowed_slope, is_level
+from .stopping import allowed_slope, is_alpha_level, is_level
 
 # Sweeps between looks at the state, for the trace, the priors and the stopping rule.
 _INTERVAL, _PLAIN_INTERVAL = 5, 10
@@ -70,10 +71,12 @@ class Trainer:
         report: Reporter,
         before: History = NO_HISTORY,
         interval: int | None = None,
+        bands: Bands | None = None,
     ) -> None:
         self.chain, self.priors, self.params = chain, priors.for_topics(chain.n_topics), params
         self._given, self._report, self._before = priors, report, before
         self._interval = interval or interval_of(params)
+        self._learner = Learner(bands)
         self.n_sweeps = self._n_burn_in = self._n_draws = 0
         self._converged = self._stopped = False
         self.trace: list[tuple[int, float]] = []
@@ -145,18 +148,23 @@ class Trainer:
             look = self.n_sweeps + self._interval - (before + self.n_sweeps) % self._interval
             sweeps = range(before + self.n_sweeps, before + min(look, end))
             streams = [mix_seed(self.params.seed, sweep) for sweep in sweeps]
-            self.chain.advance(self.priors, streams, not self.params.is_textbook)
+            priors = self._learner.in_force(self.priors) if self._is_learning else self.priors
+            self.chain.advance(priors, streams, not self.params.is_textbook)
             self.n_sweeps += len(sweeps)
             if not self.phase.n_draws:
                 self._n_burn_in = self.n_sweeps
             if self.n_sweeps == look:
                 self._look()
 
+    @property
+    def _is_learning(self) -> bool:
+        """The averaged draws share one prior, which is the one that the model reports."""
+        return self.phase.prior is not Prior.WARM and not self.phase.n_draws
+
     def _look(self) -> None:
-        state = self.chain.summary(by_word=self.priors.beta.ndim > 0)
-        # The averaged draws share one prior, which is the one that the model reports.
-        if self.phase.prior is not Prior.WARM and not self.phase.n_draws:
-            self.priors = self.priors.updated(state)
+        state = self.chain.summary(self._learner.word_groups(self.priors))
+        if self._is_learning:
+            self.priors = self._learner.updated(self.priors, state)
         sweep = self._before.n_sweeps + self.n_sweeps
         self.trace.append((sweep, self.priors.log_likelihood(state)))
         self._stopped = self._report(self)
@@ -166,12 +174,15 @@ class Trainer:
         allowed = allowed_slope(tol * chain.tol_scale, chain.n_tokens, chain.n_docs, chain.n_topics)
         while self.n_sweeps < end and not (self._converged or self._stopped):
             self._advance_to(min(end, self.n_sweeps + self._interval))
-            self._converged = is_level(np.reshape(self.trace[first:], (-1, 2)), allowed)
+            trace = np.reshape(self.trace[first:], (-1, 2))
+            self._converged = is_level(trace, allowed) and is_alpha_level(
+                trace[:, 0], self._learner.alpha_sums, tol
+            )
 
     def _average(self, end: int, n_draws: int) -> None:
         is_past_look = self.n_sweeps and (self._before.n_sweeps + self.n_sweeps) % self._interval
         if is_past_look and (self.priors.learn_alpha or self.priors.learn_beta):
-            self.priors = self.priors.updated(self.chain.summary(self.priors.beta.ndim > 0))
+            self.priors = self.priors.updated(self.chain.summary(self.priors.word_groups))
         window = end - self.n_sweeps
         step = int(np.clip((window - 1) // max(n_draws - 1, 1), 1, self.phase.thinning))
         sweeps = list(range(end, self.n_sweeps, -step))

@@ -8,7 +8,9 @@ from .checkpoints cimport checkpoint
 from .lanes cimport LANES, greater_bits, lowest_bit, splat
 
 cdef enum:
+    # Smaller counts are tallied in a table, of at most so many entries, and the others listed.
     HISTOGRAM_BINS = 64
+    HISTOGRAM_SIZE = 1 << 20
 
 ctypedef fused sum_t:
     uint16_t
@@ -186,28 +188,35 @@ cdef class CountTable:
         counts, topics = np.asarray(found)[:, :n].copy()
         return counts, topics, np.asarray(starts)
 
-    def histogram(self):
-        """Arrays (topic, count, n): that topic has that positive count in n rows."""
+    def histogram(self, const int32_t[::1] groups=None):
+        """Arrays (label, count, n): n cells with that label have that positive count.
+
+        A cell's label is its topic, or its row's entry in `groups`.
+        """
         cdef RowReader reader = RowReader(self)
-        cdef int64_t[:, ::1] small = np.zeros((HISTOGRAM_BINS, self.n_topics), np.int64)
+        cdef bint by_topic = groups is None
+        n_labels = self.n_topics if by_topic else int(np.max(groups, initial=0)) + 1
+        cdef Py_ssize_t n_bins = max(1, min(HISTOGRAM_BINS, HISTOGRAM_SIZE // n_labels))
+        cdef int64_t[:, ::1] small = np.zeros((n_bins, n_labels), np.int64)
         cdef int32_t[:, ::1] large = np.empty(
-            (min(self.capacity // HISTOGRAM_BINS, self.n_rows * self.n_topics), 2), np.int32)
-        cdef Py_ssize_t row, n = 0, i
+            (min(self.capacity // n_bins, self.n_rows * self.n_topics), 2), np.int32)
+        cdef Py_ssize_t row, n = 0, i, label
         with nogil:
             for row in range(self.n_rows):
                 for i in range(reader.read(row)):
-                    if reader.counts[i] < HISTOGRAM_BINS:
-                        small[reader.counts[i], reader.topics[i]] += 1
+                    label = reader.topics[i] if by_topic else groups[row]
+                    if reader.counts[i] < n_bins:
+                        small[reader.counts[i], label] += 1
                     else:
-                        large[n, 0] = reader.topics[i]
+                        large[n, 0] = label
                         large[n, 1] = reader.counts[i]
                         n += 1
-        counts, topics = np.nonzero(small)
+        counts, labels = np.nonzero(small)
         listed = np.asarray(large)[:n]
         return (
-            np.concatenate([topics, listed[:, 0]]),
+            np.concatenate([labels, listed[:, 0]]),
             np.concatenate([counts, listed[:, 1]]),
-            np.concatenate([np.asarray(small)[counts, topics], np.ones(n, np.int64)]),
+            np.concatenate([np.asarray(small)[counts, labels], np.ones(n, np.int64)]),
         )
 
     def add_to(self, sum_t[:, ::1] sums):

@@ -1,5 +1,6 @@
 """What a fit learns, how documents are folded into it, and how it is saved."""
 
+lazy from .bands import Bands
 lazy from .em import em_step
 lazy from .fold_in import FoldIn, is_deep, row_streams, to_proportions
 lazy from .formats import from_state, to_state, without_callbacks
@@ -11,6 +12,7 @@ __all__ = [
     "LARGEST_PRIOR",
     "SAME_TOPIC",
     "SMALLEST_PRIOR",
+    "Bands",
     "FoldIn",
     "Histogram",
     "Priors",

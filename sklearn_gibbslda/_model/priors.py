@@ -53,12 +53,16 @@ class Histogram(NamedTuple):
         terms = digamma(self.counts + prior[self.topics]) - digamma(prior)[self.topics]
         return np.bincount(self.topics, self.frequencies * terms, len(prior)).astype(np.float64)
 
+    def compact(self) -> Histogram:
+        """The same histogram with one entry for each topic and count."""
+        span = int(self.counts.max(initial=0)) + 1
+        keys, places = np.unique(self.topics * np.int64(span) + self.counts, return_inverse=True)
+        topics, counts = np.divmod(keys, span)
+        return Histogram(topics, counts, np.bincount(places, self.frequencies).astype(np.int64))
+
     def pooled(self) -> Histogram:
         """The shorter histogram of all topics together."""
-        counts, places = np.unique(self.counts, return_inverse=True)
-        return Histogram(
-            np.zeros_like(counts), counts, np.bincount(places, self.frequencies).astype(np.int64)
-        )
+        return self._replace(topics=np.zeros_like(self.topics)).compact()
 
 
 class Summary(NamedTuple):
@@ -66,7 +70,7 @@ class Summary(NamedTuple):
 
     doc_topic: Histogram
     doc_lengths: Histogram
-    # With one beta per word, `topics` holds the words instead.
+    # If words differ in their beta, `topics` holds their groups instead.
     word_topic: Histogram
     topic_totals: Histogram
 
@@ -121,6 +125,11 @@ class Priors:
     def word_beta(self) -> NDArray[np.float64]:
         """0-d, or one for each of the chain's words."""
         return self.beta[self.columns] if self.beta.ndim else self.beta
+
+    @property
+    def word_groups(self) -> NDArray[np.int32] | None:
+        """Those by which `log_likelihood` needs the words' counts."""
+        return np.arange(len(self.columns), dtype=np.int32) if self.beta.ndim else None
 
     @property
     def n_words(self) -> int:

@@ -56,11 +56,13 @@ class State(Protocol):
     totals: NDArray[np.int64]
     word_topic: CountTable
 
-    def advance(self, priors: Priors, streams: Sequence[int], relaxed: bool = False) -> None:
+    def advance(
+        self, priors: Priors | SweepPriors, streams: Sequence[int], relaxed: bool = False
+    ) -> None:
         """Run one sweep for each random stream's seed, with over-`relaxed` draws if asked."""
 
-    def summary(self, by_word: bool) -> Summary:
-        """The counts' histograms, those of words `by_word` if each has its own prior."""
+    def summary(self, word_groups: NDArray[np.int32] | None = None) -> Summary:
+        """The counts' histograms, those of words by the groups that share a prior."""
 
     def doc_pooling_gains(self, alpha: float) -> NDArray[np.float64]:
         """`CountTable.pooling_gains` of the documents."""
@@ -102,12 +104,9 @@ def matrix_of(table: CountTable) -> csr_array:
     return csr_array((counts, topics, narrow), shape=(table.n_rows, table.n_topics))
 
 
-def histogram_of(table: CountTable, columns: NDArray[np.integer] | None = None) -> Histogram:
-    """A table's histogram; cell by cell, and labelled by `columns`, if those are given."""
-    if columns is None:
-        return Histogram(*table.histogram())
-    counts, _, starts = table.entries()
-    return Histogram(np.repeat(columns, np.diff(starts)), counts, np.ones_like(counts))
+def histogram_of(table: CountTable, groups: NDArray[np.int32] | None = None) -> Histogram:
+    """A table's histogram, by topic or else by its rows' `groups`."""
+    return Histogram(*table.histogram(groups))
 
 
 class Mean:
@@ -252,9 +251,9 @@ class Chain:
         )  # fmt: skip
         corpus.team.run(sweep, corpus.n_shards)
 
-    def summary(self, by_word: bool) -> Summary:
-        columns = self.corpus.columns if by_word else None
-        tables = (self.doc_topic, None), (self.word_topic, columns)
+    def summary(self, word_groups: NDArray[np.int32] | None = None) -> Summary:
+        groups = None if word_groups is None else word_groups[self.corpus.columns]
+        tables = (self.doc_topic, None), (self.word_topic, groups)
         docs, words = self.corpus.team.map(lambda job: histogram_of(*job), tables)
         return Summary(docs, self.doc_lengths, words, Histogram.of_values(self.totals))
 

@@ -177,7 +177,9 @@ class DaskChain:
             graph.add(i, function, *chunk, *arguments, name=name) for i, chunk in enumerate(chunks)
         ]
 
-    def advance(self, priors: Priors, streams: Sequence[int], relaxed: bool = False) -> None:
+    def advance(
+        self, priors: Priors | SweepPriors, streams: Sequence[int], relaxed: bool = False
+    ) -> None:
         self._priors, length = priors, self._stretch
 
         def step(graph: Graph) -> None:
@@ -213,11 +215,11 @@ class DaskChain:
 
         return self._step(step).astype(np.float64) * _chunks.GAIN_UNIT
 
-    def summary(self, by_word: bool) -> Summary:
+    def summary(self, word_groups: NDArray[np.int32] | None = None) -> Summary:
         return Summary(
             matrix_to_histogram(self._sums.doc_histogram),
             self._doc_lengths,
-            histogram_of(self.word_topic, self._words if by_word else None),
+            histogram_of(self.word_topic, None if word_groups is None else word_groups[self._words]),
             Histogram.of_values(self.totals),
         )
 

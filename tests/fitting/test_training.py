@@ -95,7 +95,7 @@ def test_beta_is_broadened_only_for_words_that_repeat_more_than_the_model_allows
         params = FitParams(8, None, None, 100, 5e-4, 1, 1, None, [], 0)
         fitter = Fitter(dataset, params)
         fit = fit_topics(dataset, params, never_stop)
-        priors, state = fitter.priors(fit.model), fit.chain.summary(by_word=False)
+        priors, state = fitter.priors(fit.model), fit.chain.summary()
         likeliest = replace(priors, repeat_rate=0).updated(state).beta
         ratios.append(priors.updated(state).beta / likeliest)
     assert ratios[0] == 1 < ratios[1] <= 1.5

@@ -91,12 +91,12 @@ class BatchChain(Chain):
     ) -> None:
         super().advance(self.priors, streams, relaxed)
 
-    def summary(self, by_word: bool) -> Summary:
-        state = self.last_summary = super().summary(by_word)
+    def summary(self, word_groups: NDArray[np.int32] | None = None) -> Summary:
+        state = self.last_summary = super().summary(word_groups)
         words = Histogram.of_values(self.fixed_counts.data)
-        if by_word:
+        if word_groups is not None:
             cells = self.fixed_counts.tocoo()
-            words = Histogram(cells.row, cells.data, np.ones_like(cells.data))
+            words = Histogram(word_groups[cells.row], cells.data, np.ones_like(cells.data))
         return state._replace(
             word_topic=_less(state.word_topic, words),
             topic_totals=_less(state.topic_totals, Histogram.of_values(self._earlier_totals)),
