@@ -175,11 +175,7 @@ class Priors:
         if self.learn_alpha:
             priors = self.with_learned_alpha(state.doc_topic, state.doc_lengths)
         if self.learn_beta:
-            beta, words = self.beta, state.word_topic.pooled()
-            for _ in range(_FIXED_POINT_STEPS):
-                fall = self.n_words * state.topic_totals.slopes(beta * self.n_words)
-                beta = _step(beta, words.slopes(beta), fall, _USUAL_BETA, _BETA_RATE)
-            priors = replace(priors, beta=np.asarray(beta * self._broadening(state, float(beta))))
+            priors = priors.with_learned_beta(state.word_topic, state.topic_totals)
         return priors
 
     def with_learned_alpha(self, doc_topic: Histogram, doc_lengths: Histogram) -> Priors:
@@ -190,14 +186,21 @@ class Priors:
             alpha = _step(alpha, rise, fall, _USUAL_ALPHA, _ALPHA_RATE)
         return replace(self, alpha=alpha)
 
-    def _broadening(self, state: Summary, beta: float) -> float:
+    def with_learned_beta(self, word_topic: Histogram, topic_totals: Histogram) -> Priors:
+        beta, words = self.beta, word_topic.pooled()
+        for _ in range(_FIXED_POINT_STEPS):
+            fall = self.n_words * topic_totals.slopes(beta * self.n_words)
+            beta = _step(beta, words.slopes(beta), fall, _USUAL_BETA, _BETA_RATE)
+        return replace(self, beta=np.asarray(beta * self._broadening(topic_totals, float(beta))))
+
+    def _broadening(self, sizes: Histogram, beta: float) -> float:
         """How much larger than the likeliest `beta` the prior is to be.
 
         Counts that vary more than the model allows hold less evidence than their number says.
         Under the likeliest beta, a rare word then sticks to the topic that it first fell in.
         The dispersion is the corpus's `repeat_rate` over the one that the model predicts.
         """
-        sizes, beta_sum = state.topic_totals, beta * self.n_words
+        beta_sum = beta * self.n_words
         n_tokens = max(float(sizes.frequencies @ sizes.counts), 1)
         same_topic = (sizes.frequencies * np.square(sizes.counts / n_tokens)).sum()
         predicted = same_topic * (beta + 1) / (beta_sum + 1) + (1 - same_topic) / self.n_words

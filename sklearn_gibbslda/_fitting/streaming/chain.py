@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from ..._kernels.rows import mix_seed
 from ..._model import SMALLEST_PRIOR, Histogram, Priors, Summary, TopicModel
 from ..._sampling import Chain, Corpus, SweepPriors
+from ..._utils import row_slices
 from ..fitter import Fit
 from ..guidance import seed_word_counts, seed_words_among
 from ..params import FitParams
@@ -17,12 +18,9 @@ from ..phases import Phase, Prior
 from ..training import Reporter, Trainer
 from .counts import Batch
 
-_BETA = 0.05  # one learned from half-formed topics would keep them blurred
-# A learned alpha counts as at least this share of its mean, so that a dwindled topic can regrow.
-_LEAST_ALPHA = 0.2
 # Earlier counts are too sure of themselves, and would hold each word in its first topic for good.
-# So a word's beta gains this many standard errors of its count in an average topic.
-_DOUBT = 0.25
+# So a word's beta is at least this many standard errors of its count in an average topic.
+_DOUBT = 0.4
 # A learned alpha moves as if this many documents per topic spoke for its present value.
 _PRIOR_INERTIA = 4
 # Recording a state costs half a sweep, and a look at it for the trace two.
@@ -31,14 +29,13 @@ _MOST_DRAWS, _LOOK_INTERVAL = 10, 40
 
 def sampling_priors(priors: Priors, batch: Batch, is_waiting: NDArray[np.bool_]) -> SweepPriors:
     alpha = priors.alpha
-    if priors.learn_alpha:
-        alpha = np.maximum(alpha, _LEAST_ALPHA * alpha.mean())
+    if priors.learn_alpha:  # a topic that has waited has none yet
+        alpha = np.where(alpha > SMALLEST_PRIOR, alpha, alpha.mean())
     alpha = np.where(is_waiting, SMALLEST_PRIOR, alpha)
     if not priors.learn_beta:
         beta = priors.beta[batch.columns] if priors.beta.ndim else priors.beta
         return SweepPriors(alpha, beta, priors.beta_sum)
-    beta = _DOUBT * np.sqrt(batch.all_earlier * (batch.scale / len(alpha)))
-    beta += _BETA
+    beta = np.maximum(_DOUBT * np.sqrt(batch.all_earlier * (batch.scale / len(alpha))), priors.beta)
     return SweepPriors(alpha, beta[batch.rows], float(beta.sum()))
 
 
@@ -107,6 +104,10 @@ def _less(whole: Histogram, part: Histogram) -> Histogram:
     return Histogram.join(whole, part._replace(frequencies=-part.frequencies))
 
 
+def _histogram(counts: NDArray[np.float64]) -> Histogram:
+    return Histogram.of_values(np.rint(counts[counts > 0.5]).astype(np.int64))
+
+
 class _StreamTrainer(Trainer):
     """Its model is the whole stream's, whose priors each batch moves a step."""
 
@@ -127,15 +128,15 @@ class _StreamTrainer(Trainer):
         chain, batch, priors = self.chain, self.chain.batch, self._stream_priors
         counts = batch.added_to_past(chain.mean_word_counts(final))
         if priors.learn_alpha:
-            sampled_with = replace(priors, alpha=chain.priors.alpha, learn_beta=False)
-            learned = sampled_with.updated(chain.last_summary).alpha
+            state, sampled_with = chain.last_summary, replace(priors, alpha=chain.priors.alpha)
+            learned = sampled_with.with_learned_alpha(state.doc_topic, state.doc_lengths).alpha
             evidence = batch.n_docs / (batch.n_docs + _PRIOR_INERTIA * len(priors.alpha))
             step = max(batch.share, evidence * math.sqrt(batch.share))
             alpha = priors.alpha + step * (learned - priors.alpha)
             is_waiting = chain.priors.alpha <= SMALLEST_PRIOR
             priors = replace(priors, alpha=np.where(is_waiting, SMALLEST_PRIOR, alpha))
-        if priors.learn_beta:
-            priors = replace(
-                priors, beta=np.asarray(priors.beta + batch.share * (_BETA - priors.beta))
-            )
+        # This reads the whole model, which may be far larger than the batch.
+        if priors.learn_beta and batch.passes_a_doubling:
+            cells = (_histogram(counts[part]) for part in row_slices(*counts.shape))
+            priors = priors.with_learned_beta(Histogram.join(*cells), _histogram(counts.sum(0)))
         return TopicModel.of_counts(counts, priors, self._seed)

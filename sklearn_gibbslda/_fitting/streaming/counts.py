@@ -47,6 +47,12 @@ class Batch:
         # What an earlier token counts for while the batch is sampled.
         self.scale = self._kept * min(1, LARGEST_TOTAL / 2 / max(self.earlier.max(), 1))
 
+    @property
+    def passes_a_doubling(self) -> bool:
+        """Whether the stream's number of tokens reaches a power of two with this batch."""
+        n_earlier = round(self.n_earlier)
+        return (n_earlier + self.n_tokens).bit_length() > n_earlier.bit_length()
+
     def _earlier_counts(self, part: slice, scale: float) -> NDArray[np.float64]:
         is_known = self._is_known[part]
         if not is_known.any():
