@@ -34,10 +34,10 @@ class TopicCounts(Protocol):
     def doc_pooling_gains(self, alpha: float) -> NDArray[np.float64]: ...
 
 
-def count_spares(n_topics: int) -> int:
+def count_spares(n_topics: int, share: float = 0.3) -> int:
     if not 1 < n_topics <= _MOST_TOPICS:
         return 0
-    return min(max(2, math.ceil(0.3 * n_topics)), _MOST_SPARES)
+    return min(max(2, math.ceil(share * n_topics)), _MOST_SPARES)
 
 
 def split_largest(totals: NDArray[np.int64], n_splits: int, seed: int) -> Relabelling:

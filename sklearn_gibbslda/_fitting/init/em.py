@@ -25,7 +25,7 @@ from .kmeans import MOST_AT_RANDOM
 _HALF_TOKEN, _FLOOR = 0.5, 0.02
 # EM ends when a step moves the mean row by less than this, in variances of its counts.
 _TOLERANCE = 0.1
-_STEPS_WITH_SPARES, _MOST_STEPS = 20, 150
+_STEPS_WITH_SPARES, _MOST_STEPS = 10, 150
 
 
 class _Counts(NamedTuple):
@@ -107,12 +107,12 @@ def _loosened(weights: NDArray[np.float64]) -> NDArray[np.float64]:
 def em_topics(fitter: Fitter, X: csr_array, shares: NDArray[np.float64]) -> TopicModel:
     """The topics of a sample X, from its rows' first `shares`. Any spare topics are dropped."""
     params, seed_words, team = fitter.params, fitter.seed_words, fitter.dataset.team
-    em, n_slots = _EM(X, seed_words, team), shares.shape[1]
-    shares = _loosened(shares)
-    if n_slots > params.n_topics:
+    em, shares = _EM(X, seed_words, team), _loosened(shares)
+    # Spares go by stages, so that each choice is made among topics that have settled again.
+    while n_spares := shares.shape[1] - params.n_topics:
         counts = em.run(shares, _STEPS_WITH_SPARES)
-        change = reduce_topics(counts, params.n_topics, len(seed_words))
-        stays = np.isin(np.arange(n_slots), change.dissolved, invert=True)
+        change = reduce_topics(counts, params.n_topics + n_spares // 2, len(seed_words))
+        stays = np.isin(np.arange(counts.n_topics), change.dissolved, invert=True)
         shares = _loosened(counts.docs @ membership(change.heads, stays.astype(float)).T)
     counts, priors = em.run(shares, _MOST_STEPS), fitter.priors()
     if priors.learn_alpha:
