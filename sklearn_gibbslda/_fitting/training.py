@@ -14,7 +14,7 @@ from . import repair
 from .learning import Learner
 from .params import FitParams
 from .phases import Phase, Prior, warm_priors
-from .stopping import allowed_slope, is_alpha_level, is_level
+from .stopping import StoppingRule
 
 # Sweeps between looks at the state, for the trace, the priors and the stopping rule.
 _INTERVAL, _PLAIN_INTERVAL = 5, 10
@@ -171,13 +171,11 @@ class Trainer:
 
     def _advance_until_level(self, end: int, tol: float) -> None:
         first, chain = len(self.trace), self.chain
-        allowed = allowed_slope(tol * chain.tol_scale, chain.n_tokens, chain.n_docs, chain.n_topics)
+        rule = StoppingRule.of(tol * chain.tol_scale, chain.n_tokens, chain.n_docs, chain.n_topics)
         while self.n_sweeps < end and not (self._converged or self._stopped):
             self._advance_to(min(end, self.n_sweeps + self._interval))
             trace = np.reshape(self.trace[first:], (-1, 2))
-            self._converged = is_level(trace, allowed) and is_alpha_level(
-                trace[:, 0], self._learner.alpha_sums, tol
-            )
+            self._converged = rule.is_met(trace, self._learner.alpha_sums)
 
     def _average(self, end: int, n_draws: int) -> None:
         is_past_look = self.n_sweeps and (self._before.n_sweeps + self.n_sweeps) % self._interval

@@ -25,7 +25,7 @@ from .kmeans import MOST_AT_RANDOM
 _HALF_TOKEN, _FLOOR = 0.5, 0.02
 # EM ends when a step moves the mean row by less than this, in variances of its counts.
 _TOLERANCE = 0.1
-_STEPS_WITH_SPARES, _MOST_STEPS = 10, 150
+_STEPS_WITH_SPARES, _MOST_STEPS = 20, 150
 
 
 class _Counts(NamedTuple):
