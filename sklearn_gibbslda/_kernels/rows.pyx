@@ -54,6 +54,19 @@ def scale_rows(const double[:, ::1] values, float[:, ::1] scaled):
                 scaled[row, k] = values[row, k] / largest
 
 
+def run_ahead(const double[:, ::1] new, const double[:, ::1] old, double momentum, double floor):
+    """About `new * (new / old) ** momentum`, by Padé's approximant, and at least `floor`."""
+    cdef double[:, ::1] ahead = np.empty_like(new)
+    cdef Py_ssize_t row, k
+    cdef double total, lead
+    with nogil:
+        for row in range(new.shape[0]):
+            for k in range(new.shape[1]):
+                total, lead = new[row, k] + old[row, k], momentum * (new[row, k] - old[row, k])
+                ahead[row, k] = max(new[row, k] * (total + lead) / (total - lead), floor)
+    return np.asarray(ahead)
+
+
 def random_halves(
     const int64_t[::1] indptr, const int32_t[::1] counts, const uint64_t[::1] streams
 ):

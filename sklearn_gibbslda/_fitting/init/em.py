@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from ..._kernels.rows import run_ahead
 from ..._kernels.tables import CountTable
 from ..._model import Histogram, TopicModel, em_step
 from ..._sampling import histogram_of, table_of
@@ -63,7 +64,8 @@ class _EM:
         phi = counts.words / counts.words.sum(axis=0)
         docs = em_step(self._X, counts.docs, phi, self._team)
         words = em_step(self._by_word, phi, counts.docs, self._team)
-        return _Counts(np.maximum(docs - _HALF_TOKEN, 0) + _FLOOR, words + word_prior)
+        words += word_prior
+        return _Counts(np.maximum(docs - _HALF_TOKEN, 0) + _FLOOR, words)
 
     def run(self, shares: NDArray[np.float64], most_steps: int) -> _Counts:
         """Counts near the mode that the rows' `shares` lead to, with their priors.
@@ -74,16 +76,12 @@ class _EM:
         n_topics = shares.shape[1]
         seeds = seed_word_counts(self._seed_words, self._occurrences, n_topics)
         word_prior = seeds.toarray() + _HALF_TOKEN
-        docs = shares * row_totals(self._X)[:, np.newaxis] + _FLOOR
+        docs = np.ascontiguousarray(shares) * row_totals(self._X)[:, np.newaxis] + _FLOOR
         ahead = counts = _Counts(docs, self._by_word @ shares + word_prior)
         n_steady, last_move = 0, 0.0
         for _ in range(most_steps):
             old, counts = counts, self._step(ahead, word_prior)
-            ratios = [new / before for new, before in zip(counts, old, strict=True)]
-            agreement = sum(
-                ((new - guess) * (1 - 1 / ratio)).sum()
-                for new, guess, ratio in zip(counts, ahead, ratios, strict=True)
-            )
+            agreement = ((counts.docs - ahead.docs) * (1 - old.docs / counts.docs)).sum()
             spread = (counts.docs + old.docs + 1) / 2
             move = (np.square(counts.docs - old.docs) / spread).sum() / len(docs)
             # Just after a restart the moves are small, but growing.
@@ -92,8 +90,8 @@ class _EM:
             n_steady, last_move = (n_steady + 1 if agreement >= 0 else 0), move
             momentum = n_steady / (n_steady + 3)
             ahead = _Counts(
-                np.maximum(counts.docs * ratios[0] ** momentum, _FLOOR),
-                np.maximum(counts.words * ratios[1] ** momentum, _HALF_TOKEN),
+                run_ahead(counts.docs, old.docs, momentum, _FLOOR),
+                run_ahead(counts.words, old.words, momentum, _HALF_TOKEN),
             )
         return counts
 
