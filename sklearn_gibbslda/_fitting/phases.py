@@ -9,7 +9,7 @@ from .params import FitParams
 # topics a rare word takes longer to visit those that suit it, and averaging takes every third.
 _MANY_TOPICS = 200
 # The sweeps of the warm-up, in a fit whose budget is the second number or more.
-_WARM_UP, _FULL_BUDGET = 15, 90
+_WARM_UP, FULL_BUDGET = 15, 90
 # The warm-up's priors are shares of the mean count in a cell of each table, up to a limit. Larger
 # ones wash out the start, and a larger beta also starves the small topics.
 _ALPHA_SHARE, _WARMEST_ALPHA = 0.35, 0.7
@@ -60,7 +60,7 @@ def settling(params: FitParams) -> list[Phase]:
 
 def exploring(n_topics: int, n_slots: int, budget: int) -> list[Phase]:
     """The phases that find a good region: a warm-up, then repair if there are spare slots."""
-    end = round(_WARM_UP * min(1, budget / _FULL_BUDGET))
+    end = round(_WARM_UP * min(1, budget / FULL_BUDGET))
     n_repairing = end // 3  # sweeps under the real priors, which show the topics that can go
     if n_slots == n_topics or not n_repairing:
         return [Phase("warm-up", Prior.WARM, n_topics, end)]

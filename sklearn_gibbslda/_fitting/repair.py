@@ -15,11 +15,12 @@ from .._kernels.tables import CountTable
 from .._sampling import Relabelling
 from .._utils import check_memory
 
-_MOST_SPARES = 48
-# Choosing merges takes memory in the square of the number of topics.
-_MOST_TOPICS = 2_500
+# The number of topics that a start misses varies like a count, so the spares go with its root.
+_SPARES_PER_ROOT = 3
+# A table of all pairs of topics takes memory in the square of their number.
+MOST_FOR_PAIRS = 3_000
 # Under Jeffreys's prior, a row's pooling gain is just below the entropy of its labels.
-_JEFFREYS = 0.5
+JEFFREYS = 0.5
 
 
 class TopicCounts(Protocol):
@@ -34,10 +35,10 @@ class TopicCounts(Protocol):
     def doc_pooling_gains(self, alpha: float) -> NDArray[np.float64]: ...
 
 
-def count_spares(n_topics: int, share: float = 0.3) -> int:
-    if not 1 < n_topics <= _MOST_TOPICS:
+def count_spares(n_topics: int) -> int:
+    if not 1 < n_topics <= MOST_FOR_PAIRS:
         return 0
-    return min(max(2, math.ceil(share * n_topics)), _MOST_SPARES)
+    return math.ceil(_SPARES_PER_ROOT * math.sqrt(n_topics))
 
 
 def split_largest(totals: NDArray[np.int64], n_splits: int, seed: int) -> Relabelling:
@@ -61,7 +62,7 @@ def _losses(chain: TopicCounts) -> NDArray[np.float64]:
     favours merging the largest topics where documents mix them.
     """
     sizes = chain.totals.astype(np.float64)
-    by_word, by_doc = chain.word_topic.pooling_gains(_JEFFREYS), chain.doc_pooling_gains(_JEFFREYS)
+    by_word, by_doc = chain.word_topic.pooling_gains(JEFFREYS), chain.doc_pooling_gains(JEFFREYS)
     for topic, rest in enumerate(sizes.sum() - sizes):
         entropy = _label_entropy(sizes[topic], np.append(rest, sizes[topic + 1 :]))
         of_word, of_doc = (entropy - gains[topic, topic:] for gains in (by_word, by_doc))

@@ -219,7 +219,9 @@ class DaskChain:
         return Summary(
             matrix_to_histogram(self._sums.doc_histogram),
             self._doc_lengths,
-            histogram_of(self.word_topic, None if word_groups is None else word_groups[self._words]),
+            histogram_of(
+                self.word_topic, None if word_groups is None else word_groups[self._words]
+            ),
             Histogram.of_values(self.totals),
         )
 

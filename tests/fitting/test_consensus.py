@@ -37,7 +37,7 @@ def test_surplus_topics_have_less_support(planted):
 
 @pytest.mark.parametrize("most_for_ward", [100, 0])
 def test_a_topic_that_one_chain_lacks_is_kept(monkeypatch, most_for_ward):
-    monkeypatch.setattr(pooling, "_MOST_FOR_WARD", most_for_ward)
+    monkeypatch.setattr(pooling, "MOST_FOR_PAIRS", most_for_ward)
     topics = np.kron(np.eye(3), [4.0, 2, 1])
     orders = [0, 1, 2], [2, 0, 1], [1, 1, 0], [1, 2, 0]
     pool = pooling.Pool([csr_array(topics[order]) for order in orders], n_guided=0)
@@ -101,7 +101,7 @@ def test_without_tol_no_pooled_chain_warms_up(planted, monkeypatch):
 
 
 def test_pooling_holds_no_table_of_all_pairs_of_topics(monkeypatch):
-    monkeypatch.setattr(pooling, "_MOST_FOR_WARD", 700)
+    monkeypatch.setattr(pooling, "MOST_FOR_PAIRS", 700)
     rng, n_topics = np.random.default_rng(0), 3000
     chains = [csr_array(rng.poisson(0.1, (n_topics, 100)), dtype=np.float32) for _ in range(2)]
     tracemalloc.start()

@@ -52,6 +52,12 @@ def test_rows_between_overlapping_topics_get_their_mixtures_and_alpha():
     assert model.alpha_.mean() == pytest.approx(0.5, rel=0.4)
 
 
+def test_a_few_cells_of_each_type_keep_to_their_topics():
+    planted = hard_corpus("cell_types", n_rows=30)
+    model = GibbsLDA(6, random_state=0).fit(planted.X)
+    assert errors(planted, model.components_, model.doc_topic_)[1] < 0.35
+
+
 def test_seed_words_number_the_topics_of_deep_rows():
     planted = hard_corpus("cell_states", n_rows=100)
     markers = np.argsort(planted.phi.mean(axis=0) - planted.phi, axis=1)[:, :3]

@@ -226,3 +226,14 @@ def test_a_stream_finds_the_mixtures_and_the_alpha_of_hard_corpora(kind):
     last = planted._replace(theta=planted.theta[-150:])
     assert errors(last, model.components_, model.doc_topic_)[1] < 0.1
     assert model.alpha_.mean() == pytest.approx(planted.alpha.mean(), rel=0.35, abs=0.04)
+
+
+@pytest.mark.parametrize("beta", [0.01, 0.3])
+def test_a_stream_learns_beta_beyond_its_first_batch(beta):
+    X = make_corpus(1600, 500, 5, doc_length=60, alpha=0.1, beta=beta, random_state=0).X
+    model = GibbsLDA(5, random_state=0).partial_fit(X[:50])
+    first = model.beta_
+    for start in range(50, 1600, 155):
+        model.partial_fit(X[start : start + 155])
+    assert model.beta_ != first
+    assert model.beta_ == pytest.approx(GibbsLDA(5, random_state=0).fit(X).beta_, rel=0.5)

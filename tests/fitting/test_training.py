@@ -15,7 +15,7 @@ from sklearn_gibbslda._sampling.chain import Chain
 from sklearn_gibbslda._utils.threads import Team
 from sklearn_gibbslda._validation import check_counts
 from sklearn_gibbslda.datasets import make_animal_farm, make_corpus
-from tests.hard_corpora import hard_corpus
+from tests.hard_corpora import errors, hard_corpus
 from tests.reference import assert_sound, cosines, plain
 
 
@@ -70,6 +70,20 @@ def test_priors_are_learned():
     assert model.beta_ * np.count_nonzero(corpus.X.sum(axis=0)) == pytest.approx(64, rel=0.15)
 
 
+@pytest.mark.usefixtures("each_kernel")
+@pytest.mark.parametrize(("kind", "most_error"), [("posts", 0.275), ("articles", 0.21)])
+def test_shared_words_do_not_inflate_alpha(kind, most_error):
+    planted = hard_corpus(kind)
+    model = GibbsLDA(len(planted.phi), random_state=0).fit(planted.X)
+    assert model.alpha_.sum() == pytest.approx(planted.alpha.sum(), rel=0.45)
+    assert errors(planted, model.components_, model.doc_topic_)[1] < most_error
+
+
+def test_alpha_is_right_on_short_documents_from_the_model():
+    corpus = make_corpus(1000, 1000, 8, doc_length=30, alpha=0.3, beta=0.3, random_state=0)
+    assert GibbsLDA(8, random_state=0).fit(corpus.X).alpha_.mean() == pytest.approx(0.3, rel=0.25)
+
+
 def test_the_averaged_draws_are_made_under_the_priors_that_are_reported(monkeypatch):
     used, advance = [], Chain.advance
 
@@ -98,7 +112,7 @@ def test_beta_is_broadened_only_for_words_that_repeat_more_than_the_model_allows
         priors, state = fitter.priors(fit.model), fit.chain.summary()
         likeliest = replace(priors, repeat_rate=0).updated(state).beta
         ratios.append(priors.updated(state).beta / likeliest)
-    assert ratios[0] == 1 < ratios[1] <= 1.5
+    assert ratios == pytest.approx([1, 1.5])
 
 
 def test_given_priors_are_kept_and_the_other_is_learned():

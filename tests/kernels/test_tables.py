@@ -51,6 +51,15 @@ def test_the_histogram_counts_every_positive_cell(table, counts):
     assert sorted(found) == sorted(zip(np.nonzero(counts)[1], counts[counts > 0], strict=True))
 
 
+@pytest.mark.parametrize("spread", [1, 50_000, 400_000])  # many groups leave fewer bins, or one
+def test_a_histogram_can_go_by_groups_of_rows(table, counts, spread):
+    groups = np.arange(len(counts), dtype=np.int32) % 4 * spread
+    labels, values, n_cells = table.histogram(groups)
+    found = zip(labels.repeat(n_cells), values.repeat(n_cells), strict=True)
+    expected = zip(groups[np.nonzero(counts)[0]], counts[counts > 0], strict=True)
+    assert sorted(found) == sorted(expected)
+
+
 def test_pooling_gains_follow_their_formula(table, counts):
     def rising(n):
         return (gammaln(n + 0.3) - gammaln(0.3)).sum(axis=0)

@@ -14,17 +14,17 @@ from ..dataset import Dataset
 from ..fitter import Fit, Fitter, never_stop
 from ..init.exploration import explore
 from ..params import FitParams
-from ..phases import Prior, matching, settling
+from ..phases import FULL_BUDGET, Prior, matching, settling
 from ..training import Reporter, Trainer
 from .pooling import Pool, pool_memory
 
-# A chain that is to be pooled need only form its topics. It explores as a fit of this budget
-# does, stops at this multiple of `tol` (or without one at the budget), and averages this many.
-_BUDGET, _LOOSER, _N_DRAWS = 72, 4, 6
+# A chain that is to be pooled need only form its topics. It stops at this multiple of `tol`, or
+# without one at the budget of a full warm-up, and averages this many states.
+_LOOSER, _N_DRAWS = 4, 6
 
 
 def _run_short(params: FitParams, dataset: Dataset, number: int) -> Trainer:
-    budget, seed = min(params.max_iter, _BUDGET), mix_seed(params.seed, ~number % 2**64)
+    budget, seed = min(params.max_iter, FULL_BUDGET), mix_seed(params.seed, ~number % 2**64)
     if params.tol is None:
         params = replace(params, seed=seed, n_draws=_N_DRAWS, max_iter=budget)
     else:

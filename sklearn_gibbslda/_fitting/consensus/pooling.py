@@ -10,14 +10,12 @@ from sklearn.preprocessing import normalize
 
 from ..._model import profiles
 from ..._utils import membership, row_slices
+from ..repair import MOST_FOR_PAIRS
 
 _REFINING_STEPS = 5
 # A topic between two groups counts for both, since giving it to one would be the toss of a coin.
 # Its share falls by a factor of e with this much overlap.
 _SOFTNESS = 0.1
-# Ward's method takes memory in the square of the pooled topics. Beyond this number of them, the
-# groups grow from the first chain's topics.
-_MOST_FOR_WARD = 3_000
 # A chain's credit for a topic rises from 0 to 1 between these overlaps. A short chain's version of
 # a topic is rough, and a sharp threshold would give no support to some that every refit finds.
 _PART_CREDIT = 0.4, 0.8
@@ -26,7 +24,7 @@ _PART_CREDIT = 0.4, 0.8
 def pool_memory(occurrences: NDArray[np.int64], n_topics: int, n_chains: int) -> int:
     """The bytes that pooling is reckoned to need, given each column's tokens."""
     n_cells = int(np.minimum(occurrences, n_topics).sum())
-    return 20 * n_chains * n_cells + 24 * min(n_chains * n_topics, _MOST_FOR_WARD) ** 2
+    return 20 * n_chains * n_cells + 24 * min(n_chains * n_topics, MOST_FOR_PAIRS) ** 2
 
 
 def _nearest(rows: csr_array, others: csr_array, n: int) -> tuple[NDArray[np.intp], NDArray]:
@@ -55,9 +53,12 @@ class Pool:
         return rows
 
     def _first_groups(self, rows: csr_array) -> NDArray[np.intp]:
-        """Groups of the topics that are not guided, by Ward's method."""
+        """Groups of the topics that are not guided, by Ward's method.
+
+        If there are too many for that, the groups grow from the first chain's topics.
+        """
         n_groups = self._n_topics - self._n_guided
-        if not n_groups < rows.shape[0] <= _MOST_FOR_WARD:
+        if not n_groups < rows.shape[0] <= MOST_FOR_PAIRS:
             groups = _nearest(rows, rows[:n_groups], 1)[0].ravel()
             groups[:n_groups] = np.arange(n_groups)
             return groups

@@ -17,13 +17,13 @@ from ..._sampling import histogram_of, table_of
 from ..._utils import Team, column_totals, membership, row_totals
 from ..fitter import Fitter
 from ..guidance import seed_word_counts
-from ..repair import reduce_topics
+from ..repair import JEFFREYS, reduce_topics
 from .kmeans import MOST_AT_RANDOM
 
 # Words' counts gain half a token, by Jeffreys's prior. Rows' counts lose half a token, as they do
 # in variational Bayes (Asuncion et al. 2009, "On smoothing and inference for topic models"), or
 # the topics would spread to take in the rows' noise. The floor lets a share come back.
-_HALF_TOKEN, _FLOOR = 0.5, 0.02
+_FLOOR = 0.02
 # EM ends when a step moves the mean row by less than this, in variances of its counts.
 _TOLERANCE = 0.1
 _STEPS_WITH_SPARES, _MOST_STEPS = 20, 150
@@ -65,7 +65,7 @@ class _EM:
         docs = em_step(self._X, counts.docs, phi, self._team)
         words = em_step(self._by_word, phi, counts.docs, self._team)
         words += word_prior
-        return _Counts(np.maximum(docs - _HALF_TOKEN, 0) + _FLOOR, words)
+        return _Counts(np.maximum(docs - JEFFREYS, 0) + _FLOOR, words)
 
     def run(self, shares: NDArray[np.float64], most_steps: int) -> _Counts:
         """Counts near the mode that the rows' `shares` lead to, with their priors.
@@ -75,7 +75,7 @@ class _EM:
         """
         n_topics = shares.shape[1]
         seeds = seed_word_counts(self._seed_words, self._occurrences, n_topics)
-        word_prior = seeds.toarray() + _HALF_TOKEN
+        word_prior = seeds.toarray() + JEFFREYS
         docs = np.ascontiguousarray(shares) * row_totals(self._X)[:, np.newaxis] + _FLOOR
         ahead = counts = _Counts(docs, self._by_word @ shares + word_prior)
         n_steady, last_move = 0, 0.0
@@ -91,7 +91,7 @@ class _EM:
             momentum = n_steady / (n_steady + 3)
             ahead = _Counts(
                 run_ahead(counts.docs, old.docs, momentum, _FLOOR),
-                run_ahead(counts.words, old.words, momentum, _HALF_TOKEN),
+                run_ahead(counts.words, old.words, momentum, JEFFREYS),
             )
         return counts
 

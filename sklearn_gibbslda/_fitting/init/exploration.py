@@ -18,14 +18,11 @@ from .kmeans import KMeansInit, sample_share
 # A sweep moves a count by about its root. So with more tokens a row and topic than this, the
 # sweeps in which topics form would not carry a row across its topics, and EM takes their place.
 _DEEP_ROW = 30
-# EM finds the closest topics that enclose the rows, which takes enough rows to mark them out.
-_ROWS_TO_OUTLINE_A_TOPIC = 10
-# EM stays near its clusters. So it starts with twice the topics, and with the sample and the
-# dimensions of this many times the topics.
+# EM stays near its clusters, so they get the sample and the dimensions of this many times as many.
 _DETAIL_FOR_EM = 4
 # Where several sets of topics fit alike the priors decide, but they cannot move cells of more
 # tokens than the first number. Topics are then found on counts thinned to the second.
-_LARGE_CELL, _THINNED_CELL = 16, 3
+_LARGE_CELL, _THINNED_CELL = 16, 5
 
 
 def _has_deep_rows(fitter: Fitter) -> bool:
@@ -52,13 +49,13 @@ def resized_by_em(fitter: Fitter, model: TopicModel) -> TopicModel | None:
         return None
     detail = max(params.n_topics, model.n_topics) * _DETAIL_FOR_EM
     sample = _sample_for(fitter, detail)
-    if sample.shape[0] < _ROWS_TO_OUTLINE_A_TOPIC * params.n_topics:
+    n_slots = params.n_topics + count_spares(params.n_topics)
+    if sample.shape[0] <= n_slots:
         return None
     narrow = model.over(fitter.columns)
     shares = narrow.fold_in(sample, 1, fitter.dataset.team.n_threads).theta()
     if n_new > 0:
         # The rows' clusters that no earlier topic accounts for compete to be the new topics.
-        n_slots = params.n_topics + count_spares(params.n_topics, share=1)
         fresh = KMeansInit.of_sample(fitter, sample, n_slots, detail).shares(sample, n_slots)
         taken = linear_sum_assignment(shares.T @ fresh, maximize=True)[1]
         fresh = np.delete(fresh, taken, axis=1)
@@ -79,8 +76,8 @@ def explore(fitter: Fitter, budget: int, ending: list[Phase]) -> ChainPlan:
 
     if is_deep and sample.nnz and sample.data.mean() > _LARGE_CELL:
         return _from_thinned(fitter, sample, budget, matching(n_topics) + ending)
-    if is_deep and sample.shape[0] >= _ROWS_TO_OUTLINE_A_TOPIC * n_topics:
-        n_slots = n_topics + count_spares(n_topics, share=1)
+    # With a slot for each row, EM would only make the rows its topics.
+    if is_deep and sample.shape[0] > n_slots:
         k_means = KMeansInit.of_sample(fitter, sample, n_slots, detail)
         topics = em_topics(fitter, sample, k_means.shares(sample, n_slots))
         return fitter.from_topics(topics, matching(n_topics) + ending, "EM")

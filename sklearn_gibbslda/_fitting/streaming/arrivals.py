@@ -20,9 +20,9 @@ from .counts import Batch
 
 # In a steady stream, a word is this unlikely to be in so many of one batch's documents.
 _CHANCE = 1e-3
-# A theme has this share of an average topic's tokens in the batch, and this share of the tokens
-# of its documents. New names and turns of phrase in old themes stay below that.
-_SHARE_OF_A_TOPIC, _SHARE_OF_ITS_DOCUMENTS = 0.25, 0.2
+# A theme has this share both of an average topic's tokens in the batch, and of the tokens of its
+# documents. New names and turns of phrase in old themes stay below that.
+_LEAST_SHARE = 0.2
 _FEWEST_TOKENS, _FEWEST_DOCUMENTS = 10, 3
 # A single document is on a new theme if over this share of it is unseen, beyond the usual.
 _MOST_UNSEEN = 0.5
@@ -76,7 +76,7 @@ def _new_words(batch: Batch) -> NDArray[np.bool_]:
 
 def _new_themes(batch: Batch, is_new: NDArray[np.bool_]) -> list[NDArray[np.intp]]:
     """Sets of new words that shared documents connect, the largest first."""
-    least = max(_FEWEST_TOKENS, _SHARE_OF_A_TOPIC * batch.n_tokens / batch.past.n_topics)
+    least = max(_FEWEST_TOKENS, _LEAST_SHARE * batch.n_tokens / batch.past.n_topics)
     words = np.flatnonzero(is_new)
     if batch.occurrences[words].sum() < least:
         return []
@@ -87,7 +87,7 @@ def _new_themes(batch: Batch, is_new: NDArray[np.bool_]) -> list[NDArray[np.intp
     of_word, of_doc = parts[: len(words)], parts[len(words) :]
     sizes = np.bincount(of_word, batch.occurrences[words], n_parts)
     lengths = np.bincount(of_doc, row_totals(batch.X), n_parts)
-    themes = np.flatnonzero((sizes >= least) & (sizes >= _SHARE_OF_ITS_DOCUMENTS * lengths))
+    themes = np.flatnonzero((sizes >= least) & (sizes >= _LEAST_SHARE * lengths))
     return [words[of_word == part] for part in themes[np.argsort(-sizes[themes], kind="stable")]]
 
 

@@ -25,8 +25,7 @@ _MOST_SWEEPS, _FEWEST_SWEEPS = 220, 12
 # A later batch gets this share of the first one's sweeps, times the root of its share of tokens.
 _LATER_EFFORT = 0.6
 # Long documents show their topics in fewer sweeps, so a document gets at most this many draws.
-# A batch counts as at least so many documents, since a small one is quick anyway.
-_DRAWS_PER_DOCUMENT, _USUAL_BATCH = 24_000, 500
+_DRAWS_PER_DOCUMENT = 24_000
 # Earlier counts far short of this are no topics yet, and a larger batch starts afresh.
 _TOKENS_TO_FORM_A_TOPIC = 100
 
@@ -82,7 +81,7 @@ def fit_batch(
 
 
 def _count_sweeps(batch: Batch, forms_topics: bool) -> int:
-    most = _DRAWS_PER_DOCUMENT * max(batch.n_docs, _USUAL_BATCH) / batch.n_tokens
+    most = _DRAWS_PER_DOCUMENT * batch.n_docs / batch.n_tokens
     effort = 1 if forms_topics else _LATER_EFFORT * math.sqrt(batch.share)
     return max(_FEWEST_SWEEPS, round(min(_MOST_SWEEPS, most) * effort))
 

@@ -1,6 +1,5 @@
 """The chain of one batch, sampled against the counts of the stream so far."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -20,9 +19,7 @@ from .counts import Batch
 
 # Earlier counts are too sure of themselves, and would hold each word in its first topic for good.
 # So a word's beta is at least this many standard errors of its count in an average topic.
-_DOUBT = 0.4
-# A learned alpha moves as if this many documents per topic spoke for its present value.
-_PRIOR_INERTIA = 4
+_DOUBT = 0.3
 # Recording a state costs half a sweep, and a look at it for the trace two.
 _MOST_DRAWS, _LOOK_INTERVAL = 10, 40
 
@@ -130,9 +127,7 @@ class _StreamTrainer(Trainer):
         if priors.learn_alpha:
             state, sampled_with = chain.last_summary, replace(priors, alpha=chain.priors.alpha)
             learned = sampled_with.with_learned_alpha(state.doc_topic, state.doc_lengths).alpha
-            evidence = batch.n_docs / (batch.n_docs + _PRIOR_INERTIA * len(priors.alpha))
-            step = max(batch.share, evidence * math.sqrt(batch.share))
-            alpha = priors.alpha + step * (learned - priors.alpha)
+            alpha = priors.alpha + batch.share * (learned - priors.alpha)
             is_waiting = chain.priors.alpha <= SMALLEST_PRIOR
             priors = replace(priors, alpha=np.where(is_waiting, SMALLEST_PRIOR, alpha))
         # This reads the whole model, which may be far larger than the batch.
