@@ -75,7 +75,7 @@ class DaskChain:
         self._stretch = sweeps_per_exchange(self.n_tokens, spec.n_topics_wanted)
         self.tol_scale = _RISE_PER_STALE_SWEEP * self._stretch if is_shared else 1.0
         self.n_shards = spec.n_shards or 1
-        self._priors: Priors | None = None
+        self._priors: Priors | SweepPriors | None = None
         self._must_record = False
         self._tokens: list[Future] = []
         # The current generation: each chunk's state, then their sums with the fixed counts.

@@ -229,11 +229,19 @@ def test_a_stream_finds_the_mixtures_and_the_alpha_of_hard_corpora(kind):
 
 
 @pytest.mark.parametrize("beta", [0.01, 0.3])
-def test_a_stream_learns_beta_beyond_its_first_batch(beta):
+def test_a_stream_ends_with_about_the_beta_of_a_fit(beta):
     X = make_corpus(1600, 500, 5, doc_length=60, alpha=0.1, beta=beta, random_state=0).X
-    model = GibbsLDA(5, random_state=0).partial_fit(X[:50])
+    model = GibbsLDA(5, random_state=0)
+    for start in range(0, 1600, 200):
+        model.partial_fit(X[start : start + 200])
+    assert model.beta_ == pytest.approx(GibbsLDA(5, random_state=0).fit(X).beta_, rel=0.4)
+
+
+def test_a_stream_lowers_the_beta_of_a_first_batch_that_showed_little():
+    X = make_corpus(2000, 500, 5, doc_length=60, alpha=0.1, beta=0.01, random_state=0).X
+    blurred = np.random.default_rng(0).poisson(0.1, (20, 500))
+    model = GibbsLDA(5, random_state=0).partial_fit(blurred)
     first = model.beta_
-    for start in range(50, 1600, 155):
-        model.partial_fit(X[start : start + 155])
-    assert model.beta_ != first
-    assert model.beta_ == pytest.approx(GibbsLDA(5, random_state=0).fit(X).beta_, rel=0.5)
+    for start in range(0, 2000, 200):
+        model.partial_fit(X[start : start + 200])
+    assert model.beta_ < 0.8 * first

@@ -133,5 +133,7 @@ class _StreamTrainer(Trainer):
         # This reads the whole model, which may be far larger than the batch.
         if priors.learn_beta and batch.passes_a_doubling:
             cells = (_histogram(counts[part]) for part in row_slices(*counts.shape))
-            priors = priors.with_learned_beta(Histogram.join(*cells), _histogram(counts.sum(0)))
+            found = priors.with_learned_beta(Histogram.join(*cells), _histogram(counts.sum(0)))
+            # Doubt has spread the counts, so they show only how large beta is at most.
+            priors = found if found.beta < priors.beta else priors
         return TopicModel.of_counts(counts, priors, self._seed)
