@@ -241,7 +241,7 @@ class BaseGibbsLDA(
         self._keep(fit.model, fit.history, step, earlier is not None)
         if self.tol is not None and not (fit.history.converged or fit.history.stopped):
             warnings.warn(
-                f"The likelihood had not levelled off when max_iter={self.max_iter} cut burn-in "
+                f"The chain had not levelled off when max_iter={self.max_iter} cut burn-in "
                 "short. The model is usable; raise max_iter for a better one.",
                 ConvergenceWarning,
                 stacklevel=4,

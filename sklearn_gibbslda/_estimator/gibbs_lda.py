@@ -45,7 +45,7 @@ class GibbsLDA(BaseGibbsLDA):
         which only finds a starting point, is over.
     n_init : int, default=1
         Short chains to pool. Above 1, the fit starts from the topics that they agree on,
-        which depend less on the seed; 10 takes four to nine times as long as 1. A warm start
+        which depend less on the seed; 10 takes seven to nine times as long as 1. A warm start
         continues the one chain that came of it.
     max_iter : int, default=1000
         The most sweeps that one `fit` runs, averaging included. A small budget is shared
@@ -53,7 +53,7 @@ class GibbsLDA(BaseGibbsLDA):
     tol : float or None, default=5e-4
         Burn-in ends when the log-likelihood per token moves by less than this per sweep,
         for documents of 20 tokens; shorter ones are held to less, and longer ones, or topics
-        of few tokens, to more.
+        of few tokens, to more. A learned alpha must have levelled off too.
         None turns off the stopping rule, the start from clusters or EM, the warm-up and repair:
         `fit` then runs exactly `max_iter` sweeps from a uniform random start. With numeric
         priors that is the textbook chain. If `n_init` is above 1, the pooled chains start at

@@ -172,7 +172,7 @@ def _priors(fitted: Fitted, last_fit: Step) -> Iterator[str]:
     if last_fit["method"] == "partial_fit":
         yield f"We learned {listed(learned)} from the stream, so these are the final values."
         if "beta" in learned:
-            yield "Later batches were sampled under a beta that grew with each word's count."
+            yield "In later batches, frequent words were sampled under a larger beta."
     else:
         yield (
             f"We learned {listed(learned)} during burn-in by fixed-point iteration (Minka, 2000)"
@@ -180,6 +180,8 @@ def _priors(fitted: Fitted, last_fit: Step) -> Iterator[str]:
             + ", raising beta where the counts were overdispersed" * ("beta" in learned)
             + ", and then held the priors fixed."
         )
+        if len(learned) == 2:
+            yield "During burn-in alone, frequent words could have a larger beta."
 
 
 def write_paragraph(
