@@ -12,10 +12,10 @@ _MOMENTUM = 0.7
 
 
 class Learner:
-    """It runs ahead of the likeliest priors, with a beta for each band if it has `bands`."""
+    """It may run ahead of the likeliest priors, and has a beta for each of any `bands`."""
 
-    def __init__(self, bands: Bands | None) -> None:
-        self._bands = bands
+    def __init__(self, bands: Bands | None, runs_ahead: bool) -> None:
+        self._bands, self._momentum = bands, _MOMENTUM * runs_ahead
         # Alpha's sum and then the bands' betas: the likeliest at each look, and those in force.
         self._path: list[NDArray[np.float64]] = []
         self._ahead = np.empty(0)
@@ -35,7 +35,8 @@ class Learner:
         if self._bands is not None:
             n_topics, least = len(priors.alpha), float(priors.beta)
             values = np.r_[values, self._bands.likeliest_betas(state.word_topic, n_topics, least)]
-        self._ahead = values * (values / self._path[-1]) ** _MOMENTUM if self._path else values
+        last = self._path[-1] if self._path else values
+        self._ahead = values * (values / last) ** self._momentum
         self._path.append(values)
         return priors
 

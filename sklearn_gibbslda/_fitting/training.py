@@ -76,7 +76,8 @@ class Trainer:
         self.chain, self.priors, self.params = chain, priors.for_topics(chain.n_topics), params
         self._given, self._report, self._before = priors, report, before
         self._interval = interval or interval_of(params)
-        self._learner = Learner(bands)
+        # Chunks that hear of each other late follow the priors late, so momentum would overshoot.
+        self._learner = Learner(bands, runs_ahead=chain.tol_scale == 1)
         self.n_sweeps = self._n_burn_in = self._n_draws = 0
         self._converged = self._stopped = False
         self.trace: list[tuple[int, float]] = []
@@ -171,7 +172,8 @@ class Trainer:
 
     def _advance_until_level(self, end: int, tol: float) -> None:
         first, chain = len(self.trace), self.chain
-        rule = StoppingRule.of(tol * chain.tol_scale, chain.n_tokens, chain.n_docs, chain.n_topics)
+        rule = StoppingRule.of(tol, chain.n_tokens, chain.n_docs, chain.n_topics)
+        rule = rule._replace(likelihood=rule.likelihood * chain.tol_scale)
         while self.n_sweeps < end and not (self._converged or self._stopped):
             self._advance_to(min(end, self.n_sweeps + self._interval))
             trace = np.reshape(self.trace[first:], (-1, 2))

@@ -36,7 +36,7 @@ _SWEEPS_PER_LOOK, _SWEEPS_PER_HALF = 5, 3
 _LARGE_TOPIC = 100_000
 # Chunks keep coming to agree on rare words long after perplexity has settled, and the more so
 # the rarer their exchanges. With `tol` larger by this much for each sweep between exchanges,
-# film reviews ended at the perplexity of one machine.
+# film reviews ended within a few percent of one machine's perplexity.
 _RISE_PER_STALE_SWEEP = 4.0
 
 
