@@ -16,9 +16,8 @@ class Learner:
 
     def __init__(self, bands: Bands | None, runs_ahead: bool) -> None:
         self._bands, self._momentum = bands, _MOMENTUM * runs_ahead
-        # Alpha's sum and then the bands' betas: the likeliest at each look, and those in force.
+        # Alpha's sum and then the bands' betas: the likeliest at each look.
         self._path: list[NDArray[np.float64]] = []
-        self._ahead = np.empty(0)
 
     @property
     def alpha_sums(self) -> list[float]:
@@ -35,16 +34,16 @@ class Learner:
         if self._bands is not None:
             n_topics, least = len(priors.alpha), float(priors.beta)
             values = np.r_[values, self._bands.likeliest_betas(state.word_topic, n_topics, least)]
-        last = self._path[-1] if self._path else values
-        self._ahead = values * (values / last) ** self._momentum
         self._path.append(values)
         return priors
 
     def in_force(self, priors: Priors) -> Priors | SweepPriors:
         if not (self._path and priors.learn_alpha):
             return priors
-        alpha = priors.alpha * (self._ahead[0] / self._path[-1][0])
+        last, before = self._path[-1], self._path[-2:][0]
+        ahead = last * (last / before) ** self._momentum
+        alpha = priors.alpha * (ahead[0] / last[0])
         if self._bands is None:
             return SweepPriors(alpha, priors.word_beta, priors.beta_sum)
-        word_beta = self._ahead[1:][self._bands.of_word]
+        word_beta = ahead[1:][self._bands.of_word]
         return SweepPriors(alpha, word_beta, float(word_beta.sum()))

@@ -14,6 +14,7 @@ _USUAL_LENGTH = 20
 # give up their common words to one large topic. That predicts little better, and reads worse.
 _SMALL_TOPIC = 10_000
 _MOST_SLACK = 7  # that either of those gives
+_ALPHA_SLACK = 7  # the logarithm of alpha may move by this many times `tol`
 
 
 class StoppingRule(NamedTuple):
@@ -26,7 +27,7 @@ class StoppingRule(NamedTuple):
     def of(cls, tol: float, n_tokens: int, n_docs: int, n_topics: int) -> Self:
         tol *= min(np.sqrt(n_tokens / n_docs / _USUAL_LENGTH), _MOST_SLACK)
         by_size = np.clip((_SMALL_TOPIC * n_topics / n_tokens) ** 2, 1, _MOST_SLACK)
-        return cls(float(tol * n_tokens * by_size), float(tol * _MOST_SLACK))
+        return cls(float(tol * n_tokens * by_size), float(tol * _ALPHA_SLACK))
 
     def is_met(self, trace: NDArray[np.float64], alpha_sums: list[float]) -> bool:
         """Judge burn-in's rows of (sweep, log-likelihood), and the alphas that end with them.

@@ -182,7 +182,7 @@ class Trainer:
     def _average(self, end: int, n_draws: int) -> None:
         is_past_look = self.n_sweeps and (self._before.n_sweeps + self.n_sweeps) % self._interval
         if is_past_look and (self.priors.learn_alpha or self.priors.learn_beta):
-            self.priors = self.priors.updated(self.chain.summary(self.priors.word_groups))
+            self.priors = self.priors.updated(self.chain.summary())
         window = end - self.n_sweeps
         step = int(np.clip((window - 1) // max(n_draws - 1, 1), 1, self.phase.thinning))
         sweeps = list(range(end, self.n_sweeps, -step))

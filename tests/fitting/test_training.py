@@ -112,7 +112,8 @@ def test_beta_is_broadened_only_for_words_that_repeat_more_than_the_model_allows
         priors, state = fitter.priors(fit.model), fit.chain.summary()
         likeliest = replace(priors, repeat_rate=0).updated(state).beta
         ratios.append(priors.updated(state).beta / likeliest)
-    assert ratios == pytest.approx([1, 1.5])
+    assert ratios[0] == 1
+    assert ratios[1] == pytest.approx(1.5)
 
 
 def test_given_priors_are_kept_and_the_other_is_learned():
